@@ -1,0 +1,99 @@
+//! Runs wit-bindgen with the host's package already loaded, so that a skill needs no copy of it.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::quote;
+use syn::parse::{Parse, ParseStream};
+use syn::{Ident, LitStr, Token};
+use wit_bindgen_core::wit_parser::{PackageId, Resolve};
+use wit_bindgen_core::{Files, WorldGenerator};
+use wit_bindgen_rust::Opts;
+
+const HOST_WIT: &str = include_str!("../wit/skill.wit");
+const DEFAULT_PATH: &str = "wit/world.wit";
+
+syn::custom_keyword!(wit);
+
+/// `Name` or `Name, wit = "path"`.
+pub(crate) struct Arguments {
+    name: Ident,
+    path: String,
+}
+
+impl Parse for Arguments {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let name = input.parse()?;
+        let mut path = DEFAULT_PATH.to_owned();
+        if input.parse::<Option<Token![,]>>()?.is_some() {
+            input.parse::<wit>()?;
+            input.parse::<Token![=]>()?;
+            path = input.parse::<LitStr>()?.value();
+        }
+        Ok(Self { name, path })
+    }
+}
+
+pub(crate) fn skill(Arguments { name, path }: &Arguments) -> syn::Result<TokenStream> {
+    let crate_dir = std::env::var("CARGO_MANIFEST_DIR").map_err(|_| error("build this crate with cargo"))?;
+    let file = Path::new(&crate_dir).join(path).display().to_string();
+    let text = std::fs::read_to_string(&file)
+        .map_err(|cause| error(format!("cannot read the skill's WIT world from {file}: {cause}")))?;
+    // Some editors start a file with a byte-order mark, which WIT's grammar does not allow.
+    let text = text.trim_start_matches('\u{feff}');
+
+    let mut resolve = Resolve::default();
+    load(&mut resolve, "skill.wit", HOST_WIT)?;
+    let package = load(&mut resolve, &file, text)?;
+    let bindings = generate(resolve, package, "::wasm_skill_sdk")?;
+    let (bytes, length) = (Literal::byte_string(text.as_bytes()), text.len());
+    Ok(quote! {
+        #bindings
+
+        /// The skill. It implements each `Guest` trait of its world.
+        pub struct #name;
+
+        // Native linkers reject the names that components export.
+        #[cfg(target_family = "wasm")]
+        export!(#name);
+
+        const _: () = {
+            // Makes cargo rebuild when the file changes.
+            const _: &[u8] = include_bytes!(#file);
+
+            // A component's types carry no comments, so the host reads them from here. This is sound because a
+            // custom section is neither loaded nor run.
+            #[cfg(target_family = "wasm")]
+            #[unsafe(link_section = "wasm-skill:wit")]
+            static WIT: [u8; #length] = *#bytes;
+        };
+    })
+}
+
+pub(crate) fn host() -> syn::Result<TokenStream> {
+    let mut resolve = Resolve::default();
+    let package = load(&mut resolve, "skill.wit", HOST_WIT)?;
+    generate(resolve, package, "crate")
+}
+
+fn load(resolve: &mut Resolve, file: &str, text: &str) -> syn::Result<PackageId> {
+    resolve.push_str(file, text).map_err(|cause| error(resolve.render_error(&cause)))
+}
+
+fn generate(mut resolve: Resolve, package: PackageId, sdk: &str) -> syn::Result<TokenStream> {
+    let world = resolve.select_world(&[package], None).map_err(error)?;
+    let options = Opts {
+        runtime_path: Some(format!("{sdk}::__runtime")),
+        bitflags_path: Some(format!("{sdk}::__runtime::bitflags")),
+        generate_all: true,
+        ..Opts::default()
+    };
+    let mut files = Files::default();
+    options.build().generate(&mut resolve, world, &mut files).map_err(error)?;
+    files.iter().map(|(_, source)| String::from_utf8_lossy(source).parse::<TokenStream>().map_err(error)).collect()
+}
+
+fn error(message: impl Display) -> syn::Error {
+    syn::Error::new(Span::call_site(), format!("{message:#}"))
+}

@@ -1,0 +1,41 @@
+//! Typed functions, each over one part of the SDK.
+
+use wasm_skill_sdk::{Context, Result, files, http::Request, modes, process::Command, report};
+
+wasm_skill_sdk::skill!(Tour);
+
+#[wasm_skill_sdk::functions]
+impl Guest for Tour {
+    fn read(path: String) -> Result<String> {
+        std::fs::read_to_string(&path).context(format!("cannot read {path}"))
+    }
+
+    fn read_own(path: String) -> Result<String> {
+        files::read_to_string(path)
+    }
+
+    fn make_executable(path: String) -> Result<u32> {
+        modes::set(&path, modes::get(&path)? | 0o100)?;
+        Ok(modes::get(&path)?)
+    }
+
+    fn post(url: String, body: String) -> Result<String> {
+        let response = Request::post(url).header("x-guest", "tour").body(body).send()?.error_for_status()?;
+        Ok(response.text()?.to_owned())
+    }
+
+    fn start(program: String, args: Vec<String>, folder: String) -> Result<String> {
+        let command = Command::new(files::skill_dir()?.join(program)).args(args).current_dir(folder);
+        let output = command.env("GREETING", "from env").stdin("from stdin").output()?.error_for_status()?;
+        Ok(String::from_utf8(output.stdout)?)
+    }
+
+    fn chatter() {
+        report::warn("ink is low");
+        report::progress(1, Some(2), "first page");
+    }
+
+    fn crash(message: String) {
+        panic!("{message}");
+    }
+}

@@ -1,1 +1,3 @@
+mod skill;
 
+pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped, validate};

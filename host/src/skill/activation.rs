@@ -1,0 +1,40 @@
+//! The text that a model gets when a skill is activated.
+
+use std::fmt::Write;
+
+use super::{Skill, SkillError, markup};
+
+const MAX_LISTED_FILES: usize = 100;
+
+pub(super) fn text(skill: &Skill, functions: &[String], notes: &[String]) -> Result<String, SkillError> {
+    let blocks = |entries: &[String]| entries.iter().map(|entry| markup::block(entry.trim_end())).collect::<Vec<_>>();
+    let folder = markup::path(&skill.dir().to_string_lossy());
+    let sections = [
+        ("skill_instructions", markup::block(&skill.instructions()?)),
+        ("skill_folder", format!("{folder}\nThe skill's own files are in this folder, which is read-only.")),
+        ("skill_files", file_list(skill)?),
+        ("skill_functions", blocks(functions).join("\n\n")),
+        ("skill_notes", blocks(notes).join("\n")),
+    ];
+    // A name never holds a quote or an angle bracket.
+    let mut text = format!("<skill_content name=\"{}\">\n", skill.name());
+    for (tag, content) in sections.iter().filter(|(_, content)| !content.is_empty()) {
+        _ = writeln!(text, "<{tag}>\n{content}\n</{tag}>");
+    }
+    Ok(text + "</skill_content>")
+}
+
+fn file_list(skill: &Skill) -> Result<String, SkillError> {
+    let mut files = skill.files()?;
+    files.retain(|file| skill.dir().join(file) != skill.0.file);
+    let more = files.len().saturating_sub(MAX_LISTED_FILES);
+    // A big folder of assets must not crowd out the scripts.
+    files.sort_by_cached_key(|file| (file.starts_with('.'), file.matches('/').count(), file.starts_with("assets/")));
+    files.truncate(MAX_LISTED_FILES);
+    files.sort();
+    let mut lines: Vec<_> = files.iter().map(|file| markup::path(file)).collect();
+    if more > 0 {
+        lines.push(format!("({more} more files are not listed)"));
+    }
+    Ok(lines.join("\n"))
+}

@@ -1,0 +1,106 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why a skill could not be read. Each message names the file or folder, the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {}", self.path().display(), self.reason())]
+#[non_exhaustive]
+pub enum SkillError {
+    /// The operating system refused.
+    Io {
+        /// What was being read.
+        path: PathBuf,
+        /// The system's error, which the message includes.
+        error: io::Error,
+    },
+    /// The folder holds no `SKILL.md`.
+    NotASkill {
+        /// The folder.
+        path: PathBuf,
+    },
+    /// `SKILL.md` is a folder, a pipe or a device.
+    NotAFile {
+        /// The `SKILL.md`.
+        path: PathBuf,
+    },
+    /// The text is neither UTF-8 nor UTF-16 with a byte-order mark.
+    Encoding {
+        /// The `SKILL.md`.
+        path: PathBuf,
+        /// The first line that could not be decoded, from 1.
+        line: usize,
+    },
+    /// The front matter is missing, is not closed, or cannot be read even leniently.
+    FrontMatter {
+        /// The `SKILL.md`.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The front matter has no description, so no model could choose the skill.
+    NoDescription {
+        /// The `SKILL.md`.
+        path: PathBuf,
+    },
+    /// A file or folder is past a limit.
+    Limit {
+        /// The file or folder.
+        path: PathBuf,
+        /// Which limit it passed.
+        reason: String,
+    },
+    /// Another skill of the same name takes precedence.
+    Shadowed {
+        /// The `SKILL.md` that is not used.
+        path: PathBuf,
+        /// The name that both have.
+        name: String,
+        /// The folder of the skill that is used.
+        by: PathBuf,
+    },
+}
+
+impl SkillError {
+    /// The file or folder at fault.
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Io { path, .. }
+            | Self::NotASkill { path }
+            | Self::NotAFile { path }
+            | Self::Encoding { path, .. }
+            | Self::FrontMatter { path, .. }
+            | Self::NoDescription { path }
+            | Self::Limit { path, .. }
+            | Self::Shadowed { path, .. } => path,
+        }
+    }
+
+    /// The message without the path.
+    pub(super) fn reason(&self) -> String {
+        match self {
+            Self::Io { error, .. } => format!("cannot be read: {error}"),
+            Self::NotASkill { .. } => "holds no SKILL.md; name a skill's folder".into(),
+            Self::NotAFile { .. } => "is not a regular file; SKILL.md must be a text file".into(),
+            Self::Encoding { line, .. } => format!("line {line} is not UTF-8; save the file with the UTF-8 encoding"),
+            Self::FrontMatter { reason, .. } | Self::Limit { reason, .. } => reason.clone(),
+            Self::NoDescription { .. } => {
+                "has no description; add `description:` with what the skill does and when to use it".into()
+            }
+            Self::Shadowed { name, by, .. } => {
+                format!("the name `{name}` is taken by {}; rename one of them to use both", by.display())
+            }
+        }
+    }
+
+    pub(super) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |error| Self::Io { path: path.into(), error }
+    }
+
+    pub(super) fn limit(path: &Path, reason: String) -> Self {
+        Self::Limit { path: path.into(), reason }
+    }
+
+    pub(super) fn front_matter(path: &Path, reason: impl Into<String>) -> Self {
+        Self::FrontMatter { path: path.into(), reason: reason.into() }
+    }
+}

@@ -1,0 +1,79 @@
+//! Finds the files that a skill's instructions refer to.
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use url::Url;
+
+use super::FOLDER_PLACEHOLDERS;
+
+/// The folders that the specification names. A bare path elsewhere is more likely in the user's project.
+const SKILL_FOLDERS: [&str; 3] = ["scripts/", "references/", "assets/"];
+
+pub(super) struct Reference {
+    /// Where in the body it is, in bytes.
+    pub offset: usize,
+    /// Relative to the skill's folder.
+    pub path: String,
+}
+
+/// The targets of links and images, and paths into the skill in code and prose, in order.
+pub(super) fn find(body: &str) -> Vec<Reference> {
+    let mut references = Vec::new();
+    // The parser splits text at characters such as `_`, so paths are sought in the source of a whole run of it.
+    let mut runs: Vec<std::ops::Range<usize>> = Vec::new();
+    let mut open_links = 0;
+    for (event, range) in Parser::new_ext(body, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                open_links += 1;
+                references.extend(link_path(&dest_url).map(|path| Reference { offset: range.start, path }));
+            }
+            Event::End(TagEnd::Link | TagEnd::Image) => open_links -= 1,
+            Event::Text(_) | Event::Code(_) if open_links == 0 => match runs.last_mut() {
+                Some(run) if run.end == range.start => run.end = range.end,
+                _ => runs.push(range),
+            },
+            _ => {}
+        }
+    }
+    for run in runs {
+        let mut offset = run.start;
+        for word in body[run].split_inclusive(ends_word) {
+            let path = mentioned_path(word.trim_end_matches(ends_word));
+            references.extend(path.map(|path| Reference { offset, path: path.into() }));
+            offset += word.len();
+        }
+    }
+    references.sort_by_key(|reference| reference.offset);
+    references
+}
+
+fn ends_word(c: char) -> bool {
+    c.is_whitespace() || "`\"'()=,;:|#，。；：、（）".contains(c)
+}
+
+fn without_placeholder(path: &str) -> Option<&str> {
+    FOLDER_PLACEHOLDERS.iter().find_map(|placeholder| path.strip_prefix(placeholder)?.strip_prefix('/'))
+}
+
+/// Whether `path` stands for many files, or for one that the reader fills in.
+fn is_pattern(path: &str) -> bool {
+    path.contains(['*', '?', '<', '>', '{', '}', '[', ']', '$', '\\', '…']) || path.contains("...")
+}
+
+fn link_path(destination: &str) -> Option<String> {
+    let path = destination.split(['#', '?']).next()?;
+    let path = without_placeholder(path).unwrap_or(path);
+    if path.is_empty() || path.starts_with('/') || path.contains('@') || is_pattern(path) || Url::parse(path).is_ok() {
+        return None;
+    }
+    Some(percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned())
+}
+
+fn mentioned_path(word: &str) -> Option<&str> {
+    let word = word.trim_end_matches(['.', '!']);
+    let bare = word.strip_prefix("./").unwrap_or(word);
+    let path = without_placeholder(word).or(SKILL_FOLDERS.iter().any(|name| bare.starts_with(name)).then_some(bare))?;
+    // Without an extension it may be prose, as in "scripts/templates".
+    let (_, extension) = path.rsplit_once('.')?;
+    (extension.chars().all(|c| c.is_ascii_alphanumeric()) && !is_pattern(path)).then_some(path)
+}

@@ -1,0 +1,78 @@
+//! The strict check: everything that loading forgives, and what only an author needs to know.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::discovery::{self, Location, SKILL_FILE, Walker};
+use super::document::{self, Body};
+use super::markup::excerpt;
+use super::problem::Findings;
+use super::{Problem, Severity, Skill, SkillError, references};
+
+/// The specification's advice.
+const ADVISED_LINES: usize = 500;
+
+/// Checks skills strictly against the specification, and checks that the files they refer to exist.
+///
+/// `path` is a `SKILL.md`, a skill's folder or a folder of skills; a folder is checked with every skill below it.
+/// They are valid when no problem is a [`Severity::Error`].
+pub fn validate(path: &Path) -> Vec<Problem> {
+    let mut walker = Walker::default();
+    let locations = if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE)) {
+        let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        Vec::from_iter(discovery::locate(dir).map_err(|error| walker.errors.push(error)))
+    } else if path.is_file() {
+        let message = format!("is not named {SKILL_FILE}; name a {SKILL_FILE} or a folder");
+        return vec![Problem { path: path.into(), line: None, severity: Severity::Error, message }];
+    } else {
+        walker.walk(path)
+    };
+    if locations.is_empty() && walker.errors.is_empty() {
+        walker.errors.push(SkillError::NotASkill { path: path.into() });
+    }
+    walker.errors.iter().map(unreadable).chain(locations.iter().flat_map(check)).collect()
+}
+
+fn check(location: &Location) -> Vec<Problem> {
+    let file = location.file();
+    let mut findings = Findings::default();
+    let loaded = Skill::load(location, &mut findings);
+    let mut problems: Vec<_> = findings.into_problems(&file).collect();
+    match loaded.and_then(|_| document::body(&file)) {
+        Ok(body) => problems.extend(check_body(location, &body)),
+        Err(error) => problems.push(unreadable(&error)),
+    }
+    problems
+}
+
+fn check_body(location: &Location, body: &Body) -> Vec<Problem> {
+    let problem = |line, severity, message| Problem { path: location.file(), line, severity, message };
+    let mut problems = Vec::new();
+    let lines = body.first_line - 1 + body.text.lines().count();
+    if lines > ADVISED_LINES {
+        let message = format!("has {lines} lines, and {ADVISED_LINES} are advised; move details into references/");
+        problems.push(problem(None, Severity::Warning, message));
+    }
+
+    let mut seen = HashSet::new();
+    let (mut line, mut counted) = (body.first_line, 0);
+    for reference in references::find(&body.text) {
+        line += body.text[counted..reference.offset].matches('\n').count();
+        counted = reference.offset;
+        let (target, shown) = (location.dir.join(&reference.path), excerpt(&reference.path, 200));
+        if !seen.insert(reference.path) {
+            continue;
+        }
+        let (severity, message) = match target.canonicalize() {
+            Ok(real) if real.starts_with(&location.dir) => continue,
+            Ok(_) => (Severity::Warning, format!("`{shown}` is outside the skill, so it is not installed with it")),
+            Err(_) => (Severity::Error, format!("`{shown}` is not in the skill; add the file or correct the path")),
+        };
+        problems.push(problem(Some(line), severity, message));
+    }
+    problems
+}
+
+fn unreadable(error: &SkillError) -> Problem {
+    Problem { path: error.path().into(), line: None, severity: Severity::Error, message: error.reason() }
+}

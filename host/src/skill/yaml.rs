@@ -1,0 +1,83 @@
+//! The only module that uses `serde_yaml`, which is archived upstream.
+//!
+//! It never builds a tree. Values that nobody asks for are skipped with their aliases unexpanded, so an alias bomb
+//! costs no more than its own length.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, Deserializer, Error, IgnoredAny, MapAccess, Visitor};
+
+pub(super) const MAX_FIELDS: usize = 256;
+
+/// The top-level keys in order, with repeats, or why `yaml` is not a valid mapping.
+pub(super) fn keys(yaml: &str) -> Result<Vec<String>, String> {
+    serde_yaml::Deserializer::from_str(yaml).deserialize_map(Keys).map_err(|error| error.to_string())
+}
+
+/// The value of the key at `index` as it is spelled, so that `1.10` stays `1.10`. Null is empty. `None` when it is a
+/// list or a mapping.
+pub(super) fn text(yaml: &str, index: usize) -> Option<String> {
+    value::<Option<String>>(yaml, index).map(Option::unwrap_or_default)
+}
+
+/// Whether the value of the key at `index` maps scalars to scalars.
+pub(super) fn is_flat_mapping(yaml: &str, index: usize) -> bool {
+    value::<BTreeMap<Scalar, Scalar>>(yaml, index).is_some()
+}
+
+fn value<T: DeserializeOwned>(yaml: &str, index: usize) -> Option<T> {
+    serde_yaml::Deserializer::from_str(yaml).deserialize_map(ValueAt(index, PhantomData)).ok()
+}
+
+struct Keys;
+
+impl<'de> Visitor<'de> for Keys {
+    type Value = Vec<String>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("lines of `key: value`")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut keys = Vec::new();
+        while let Some((key, IgnoredAny)) = map.next_entry()? {
+            // One key past the limit is enough for the caller to refuse.
+            if keys.len() <= MAX_FIELDS {
+                keys.push(key);
+            }
+        }
+        Ok(keys)
+    }
+}
+
+struct ValueAt<T>(usize, PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ValueAt<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Keys.expecting(f)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
+        for _ in 0..self.0 {
+            map.next_entry::<IgnoredAny, IgnoredAny>()?;
+        }
+        let (IgnoredAny, value) = map.next_entry()?.ok_or_else(|| A::Error::custom("no such key"))?;
+        while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
+        Ok(value)
+    }
+}
+
+/// Any scalar, not kept: many aliases of one long string must not add up.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Scalar;
+
+impl<'de> Deserialize<'de> for Scalar {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(IgnoredAny).map(|IgnoredAny| Scalar)
+    }
+}

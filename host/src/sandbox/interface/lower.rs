@@ -19,6 +19,9 @@ const FUNCTION_BYTES: usize = 1 << 20;
 const COMPONENT_BYTES: usize = 16 << 20;
 const NODE_BYTES: usize = 64;
 
+/// A function's docs, parameters and result.
+type Lowered = (String, Vec<Member<Type>>, Option<Type>);
+
 /// Why a function cannot be called.
 type Reason = &'static str;
 const RESOURCE: Reason = "it takes or returns a resource, which cannot outlive a call; use plain values";
@@ -67,13 +70,12 @@ impl<'a> Lowering<'a> {
         self.spent > COMPONENT_BYTES
     }
 
-    /// A function's docs, parameters and result.
     pub fn function(
         &mut self,
         scope: &str,
         name: &str,
         id: ComponentFuncTypeId,
-    ) -> Result<(String, Vec<Member<Type>>, Option<Type>), Reason> {
+    ) -> Result<Lowered, Reason> {
         let (function, docs) = (&self.types[id], self.docs);
         if function.async_ {
             return Err(ASYNC);

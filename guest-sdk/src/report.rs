@@ -16,22 +16,22 @@ use crate::host::{self, report::Level};
 
 /// Reports a detail that helps to find a fault.
 pub fn debug(message: impl Display) {
-    log(Level::Debug, &message.to_string());
+    log(Level::Debug, "debug", &message.to_string());
 }
 
 /// Reports what the skill is doing.
 pub fn info(message: impl Display) {
-    log(Level::Info, &message.to_string());
+    log(Level::Info, "info", &message.to_string());
 }
 
 /// Reports something that may be wrong.
 pub fn warn(message: impl Display) {
-    log(Level::Warn, &message.to_string());
+    log(Level::Warn, "warn", &message.to_string());
 }
 
 /// Reports something that is wrong. The call goes on.
 pub fn error(message: impl Display) {
-    log(Level::Error, &message.to_string());
+    log(Level::Error, "error", &message.to_string());
 }
 
 /// Reports that `done` steps are finished, out of `total` if that is known.
@@ -43,10 +43,10 @@ pub fn progress(done: u64, total: Option<u64>, message: impl Display) {
     }
 }
 
-fn log(level: Level, message: &str) {
+fn log(level: Level, label: &str, message: &str) {
     if host::PRESENT {
         host::report::log(level, message);
     } else {
-        eprintln!("{level:?}: {message}");
+        eprintln!("{label}: {message}");
     }
 }

@@ -1,0 +1,74 @@
+//! Turns the caller's style into pages.
+
+use std::ops::RangeInclusive;
+
+use typeset::{Document, Fonts, MM, Page, Paragraph, Pdf, Span, TextStyle};
+use wasm_skill_sdk::{Result, bail, files};
+
+use crate::{Align, Font, Paper, Style};
+
+pub(crate) const UNSTYLED: Style = Style {
+    title: None,
+    font: None,
+    font_size: None,
+    line_spacing: None,
+    align: None,
+    paper: None,
+    landscape: None,
+    margin_mm: None,
+    page_numbers: None,
+};
+
+/// Smallest first, so that a tick or an arrow does not load the Chinese font.
+const FALLBACKS: &[&str] = &["DejaVuSans-Symbols", "LiberationSans-Regular", "DroidSansFallback"];
+const TITLE_SCALE: f32 = 1.7;
+const FORM_FEED: char = '\u{c}';
+
+pub(crate) fn typeset(content: &str, style: &Style) -> Result<Pdf> {
+    let size = within("font-size", style.font_size.unwrap_or(11.0), 4.0..=144.0)?;
+    let line_spacing = within("line-spacing", style.line_spacing.unwrap_or(1.4), 1.0..=4.0)?;
+    let font = match style.font.unwrap_or(Font::Sans) {
+        Font::Sans => "LiberationSans-Regular",
+        Font::Serif => "LiberationSerif-Regular",
+        Font::Mono => "LiberationMono-Regular",
+    };
+    let align = match style.align.unwrap_or(Align::Left) {
+        Align::Left => typeset::Align::Left,
+        Align::Center => typeset::Align::Center,
+        Align::Right => typeset::Align::Right,
+    };
+    let body = TextStyle { font, size, bold: false };
+    let fonts = Fonts::new(files::skill_dir()?.join("assets/fonts"), FALLBACKS);
+    let mut document = Document::new(page(style, body)?, fonts);
+
+    let title = style.title.as_deref().filter(|title| !title.trim().is_empty());
+    if let Some(text) = title {
+        let style = TextStyle { font: "LiberationSans-Bold", size: size * TITLE_SCALE, bold: true };
+        document.add(&Paragraph { spans: &[Span { text, style }], align, line_spacing: 1.25, space_after: size })?;
+    }
+    for text in content.trim_end().split(FORM_FEED) {
+        document.add(&Paragraph { spans: &[Span { text, style: body }], align, line_spacing, space_after: 0.0 })?;
+        document.end_page();
+    }
+    Ok(document.finish(title)?)
+}
+
+fn page(style: &Style, body: TextStyle) -> Result<Page> {
+    let (short, long) = match style.paper.unwrap_or(Paper::A4) {
+        Paper::A4 => (210.0 * MM, 297.0 * MM),
+        Paper::A5 => (148.0 * MM, 210.0 * MM),
+        Paper::Letter => (612.0, 792.0),
+        Paper::Legal => (612.0, 1008.0),
+    };
+    let (width, height) = if style.landscape == Some(true) { (long, short) } else { (short, long) };
+    let margin = within("margin-mm", style.margin_mm.unwrap_or(22.0), 5.0..=100.0)? * MM;
+    let numbers = (style.page_numbers == Some(true)).then_some(TextStyle { size: 9.0, ..body });
+    Ok(Page { width, height, margin, numbers })
+}
+
+fn within(field: &str, value: f32, range: RangeInclusive<f32>) -> Result<f32> {
+    if !range.contains(&value) {
+        bail!("style.{field} is {value}: give a number from {} to {}", range.start(), range.end());
+    }
+    Ok(value)
+}

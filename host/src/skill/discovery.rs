@@ -117,7 +117,7 @@ impl Folder {
         if kind.is_symlink() {
             dir = match dir.canonicalize() {
                 Ok(target) if target.is_dir() => target,
-                Err(error) if !in_skill => return Err(SkillError::Io { path: dir, error }),
+                Err(error) if !in_skill => return Err(SkillError::io(&dir)(error)),
                 _ => return Ok(None),
             };
             // Neither a skill's own link nor a link upwards may turn discovery into a search of the whole disk.

@@ -120,8 +120,12 @@ enum Missing {
 }
 
 fn split(text: &str) -> Result<Parts<'_>, Missing> {
-    let (opening, rest) = skip_preamble(text).split_once('\n').ok_or(Missing::Opening)?;
-    if !is_fence(opening.trim()) {
+    let from_opening = skip_preamble(text);
+    let (opening, rest) = from_opening.split_once('\n').ok_or(Missing::Opening)?;
+    // Below a title, `---` is a horizontal rule unless a field follows.
+    let starts_with_field =
+        || rest.trim_start().split_once(':').is_some_and(|(key, _)| !key.contains([' ', '*', '\n']));
+    if !is_fence(opening.trim()) || (from_opening.len() < text.len() && !starts_with_field()) {
         return Err(Missing::Opening);
     }
     let start = text.len() - rest.len();

@@ -13,6 +13,13 @@ pub enum SkillError {
         /// The system's error, which the message includes.
         error: io::Error,
     },
+    /// A symbolic link leads to nothing.
+    BrokenLink {
+        /// The link.
+        path: PathBuf,
+        /// What it points at.
+        target: PathBuf,
+    },
     /// The folder holds no `SKILL.md`.
     NotASkill {
         /// The folder.
@@ -65,6 +72,7 @@ impl SkillError {
     pub fn path(&self) -> &Path {
         match self {
             Self::Io { path, .. }
+            | Self::BrokenLink { path, .. }
             | Self::NotASkill { path }
             | Self::NotAFile { path }
             | Self::Encoding { path, .. }
@@ -79,6 +87,9 @@ impl SkillError {
     pub(super) fn reason(&self) -> String {
         match self {
             Self::Io { error, .. } => format!("cannot be read: {error}"),
+            Self::BrokenLink { target, .. } => {
+                format!("links to {}, which does not exist; correct or remove the link", target.display())
+            }
             Self::NotASkill { .. } => "holds no SKILL.md; name a skill's folder".into(),
             Self::NotAFile { .. } => "is not a regular file; SKILL.md must be a text file".into(),
             Self::Encoding { line, .. } => format!("line {line} is not UTF-8; save the file with the UTF-8 encoding"),
@@ -93,7 +104,10 @@ impl SkillError {
     }
 
     pub(super) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |error| Self::Io { path: path.into(), error }
+        move |error| match path.read_link() {
+            Ok(target) if error.kind() == io::ErrorKind::NotFound => Self::BrokenLink { path: path.into(), target },
+            _ => Self::Io { path: path.into(), error },
+        }
     }
 
     pub(super) fn limit(path: &Path, reason: String) -> Self {

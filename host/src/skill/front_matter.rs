@@ -28,7 +28,12 @@ pub(super) fn parse(path: &Path, text: &str, findings: &mut Findings) -> Result<
         return Err(too_many(MAX_BRACKETS, "opening brackets; move data into a file of its own"));
     }
     let entries = entries(text);
-    let keys = yaml::keys(text);
+    let keys =
+        yaml::keys(text).and_then(|keys| match keys.iter().find_map(|key| known(key.split_once([':', '：'])?.0)) {
+            // To YAML, `description:Use when: asked` has the key `description:Use when`.
+            Some(field) => Err(format!("no space follows `{field}:`")),
+            None => Ok(keys),
+        });
     if keys.as_ref().map_or(entries.len(), Vec::len) > yaml::MAX_FIELDS {
         return Err(too_many(yaml::MAX_FIELDS, "fields; move data into a file of its own"));
     }
@@ -42,6 +47,10 @@ pub(super) fn parse(path: &Path, text: &str, findings: &mut Findings) -> Result<
             }
         }
         Err(error) => {
+            if entries.iter().any(Entry::runs_into_markdown) {
+                let reason = "the front matter runs into the instructions; close it with `---` before their heading";
+                return Err(SkillError::front_matter(path, reason));
+            }
             let reason = format!("the front matter is not valid YAML ({})", excerpt(&error, 200));
             let remedy = "put text in quotes, and indent with spaces only what continues a field";
             for (field, index) in known_fields(entries.iter().map(|entry| entry.key), findings) {
@@ -65,10 +74,12 @@ fn known(key: &str) -> Option<&'static str> {
 
 /// The position of each known field among `keys`.
 fn known_fields<'a>(keys: impl Iterator<Item = &'a str>, findings: &mut Findings) -> BTreeMap<&'static str, usize> {
+    let keys: Vec<_> = keys.collect();
     let mut fields = BTreeMap::new();
-    for (index, key) in keys.enumerate() {
+    for (index, key) in keys.iter().copied().enumerate() {
         let shown = excerpt(key, 64);
-        match known(key) {
+        // Beside the real `name`, a `Name` is some other field.
+        match known(key).filter(|field| key == *field || !keys.contains(field)) {
             Some(field) => {
                 if key != field {
                     findings.breach(format!("`{shown}` is read as `{field}`; spell it that way"));
@@ -147,12 +158,20 @@ struct Entry<'a> {
 }
 
 impl Entry<'_> {
+    /// A heading and then prose: the closing `---` is missing, and a rule in the body was taken for it.
+    fn runs_into_markdown(&self) -> bool {
+        let mut from_heading = self.value.lines().skip(1).skip_while(|line| !line.starts_with('#'));
+        from_heading.any(|line| line.starts_with(char::is_alphanumeric))
+    }
+
     /// The value as one line of prose.
     fn as_written(&self) -> String {
         let mut lines = self.value.lines();
         let first = lines.next().unwrap_or_default().trim();
         let is_block = first.starts_with(['|', '>']) && first[1..].chars().all(|c| matches!(c, '-' | '+' | '1'..='9'));
-        let rest = lines.filter(|line| if is_block { !line.starts_with('#') } else { !line.trim().starts_with('#') });
+        let is_comment =
+            |line: &str| line.starts_with('#') || (!is_block && line.split_whitespace().next() == Some("#"));
+        let rest = lines.filter(|line| !is_comment(line));
         let lines = (!is_block).then_some(first).into_iter().chain(rest.map(str::trim));
         unquote(&lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")).into()
     }

@@ -16,7 +16,7 @@ mod references;
 mod rules;
 mod search;
 #[cfg(test)]
-mod testing;
+mod tests;
 mod validate;
 mod yaml;
 
@@ -32,7 +32,9 @@ pub use validate::validate;
 use problem::Findings;
 
 /// What instructions write where they mean their own folder.
-const FOLDER_PLACEHOLDERS: [&str; 2] = ["{baseDir}", "${CLAUDE_SKILL_DIR}"];
+const FOLDER_PLACEHOLDERS: [&str; 3] = ["{baseDir}", "${baseDir}", "${CLAUDE_SKILL_DIR}"];
+/// Each may grow to a long path, so their number bounds the size of the instructions.
+const MAX_PLACEHOLDERS: usize = 2_000;
 
 /// A skill's folder and what its front matter says. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -100,9 +102,14 @@ impl Skill {
     pub(crate) fn instructions(&self) -> Result<String, SkillError> {
         let body = document::body(&self.0.file)?.text;
         let dir = self.dir().to_string_lossy();
-        // Some authors give `{baseDir}` the dollar sign of the other placeholder.
-        let body = body.trim_start_matches('\n').trim_end().replace("${baseDir}", FOLDER_PLACEHOLDERS[0]);
-        Ok(body.replace(FOLDER_PLACEHOLDERS[1], FOLDER_PLACEHOLDERS[0]).replace(FOLDER_PLACEHOLDERS[0], &dir))
+        let [marker, others @ ..] = FOLDER_PLACEHOLDERS;
+        let body = body.trim_start_matches('\n').trim_end().to_owned();
+        let body = others.iter().fold(body, |body, other| body.replace(other, marker));
+        if body.matches(marker).count() > MAX_PLACEHOLDERS {
+            let reason = format!("names its folder more than {MAX_PLACEHOLDERS} times; use relative paths");
+            return Err(SkillError::limit(&self.0.file, reason));
+        }
+        Ok(body.replace(marker, &dir))
     }
 
     /// The skill's files as sorted relative paths with `/`, without build output and links that leave the folder.

@@ -6,13 +6,16 @@ use url::Url;
 use super::FOLDER_PLACEHOLDERS;
 
 /// The folders that the specification names. A bare path elsewhere is more likely in the user's project.
-const SKILL_FOLDERS: [&str; 3] = ["scripts/", "references/", "assets/"];
+const SKILL_FOLDERS: [&str; 3] = [SCRIPTS, "references/", "assets/"];
+const SCRIPTS: &str = "scripts/";
 
 pub(super) struct Reference {
     /// Where in the body it is, in bytes.
     pub offset: usize,
     /// Relative to the skill's folder.
     pub path: String,
+    /// A bare path to something other than a script, which authors often give only as an example.
+    pub may_be_example: bool,
 }
 
 /// The targets of links and images, and paths into the skill in code and prose, in order.
@@ -25,7 +28,8 @@ pub(super) fn find(body: &str) -> Vec<Reference> {
         match event {
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                 open_links += 1;
-                references.extend(link_path(&dest_url).map(|path| Reference { offset: range.start, path }));
+                let reference = |path| Reference { offset: range.start, path, may_be_example: false };
+                references.extend(link_path(&dest_url).map(reference));
             }
             Event::End(TagEnd::Link | TagEnd::Image) => open_links -= 1,
             Event::Text(_) | Event::Code(_) if open_links == 0 => match runs.last_mut() {
@@ -38,8 +42,10 @@ pub(super) fn find(body: &str) -> Vec<Reference> {
     for run in runs {
         let mut offset = run.start;
         for word in body[run].split_inclusive(ends_word) {
-            let path = mentioned_path(word.trim_end_matches(ends_word));
-            references.extend(path.map(|path| Reference { offset, path: path.into() }));
+            if let Some(path) = mentioned_path(word.trim_end_matches(ends_word)) {
+                let may_be_example = !path.starts_with(SCRIPTS) && without_placeholder(word).is_none();
+                references.push(Reference { offset, path: path.into(), may_be_example });
+            }
             offset += word.len();
         }
     }

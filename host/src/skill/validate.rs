@@ -60,12 +60,13 @@ fn check_body(location: &Location, body: &Body) -> Vec<Problem> {
         line += body.text[counted..reference.offset].matches('\n').count();
         counted = reference.offset;
         let (target, shown) = (location.dir.join(&reference.path), excerpt(&reference.path, 200));
-        if !seen.insert(reference.path) {
+        if !seen.insert((reference.path, reference.may_be_example)) {
             continue;
         }
         let (severity, message) = match target.canonicalize() {
             Ok(real) if real.starts_with(&location.dir) => continue,
             Ok(_) => (Severity::Warning, format!("`{shown}` is outside the skill, so it is not installed with it")),
+            Err(_) if reference.may_be_example => (Severity::Warning, format!("`{shown}` is not in the skill")),
             Err(_) => (Severity::Error, format!("`{shown}` is not in the skill; add the file or correct the path")),
         };
         problems.push(problem(Some(line), severity, message));

@@ -1,1 +1,0 @@
-//! Skills on disk for the tests of this module.

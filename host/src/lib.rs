@@ -1,6 +1,33 @@
-mod skill;
+//! A host for Agent Skills that runs their components and scripts in a WebAssembly sandbox.
+//!
+//! ```no_run
+//! use wasm_skill::{Host, Policy};
+//!
+//! # async fn example() -> Result<(), wasm_skill::Error> {
+//! let host = Host::builder().skill_root("skills").build()?;
+//! let session = host.session(Policy::new("out")).build()?;
+//! let skill = session.skill("convert-to-pdf")?;
+//! let arguments = serde_json::json!({ "content": "Hello world", "filename": "hello.pdf" });
+//! let outcome = session.call(&skill, "convert", arguments).await?;
+//! assert!(outcome.success());
+//! # Ok(())
+//! # }
+//! ```
 
-pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped, validate};
+#![warn(missing_docs, clippy::undocumented_unsafe_blocks, clippy::print_stdout, clippy::print_stderr)]
+
+mod error;
+mod event;
+mod host;
+mod policy;
+mod runtime;
 mod sandbox;
+mod skill;
+mod storage;
 
-pub use sandbox::interface::{ArgumentError, Function};
+pub use error::Error;
+pub use event::{Event, LogLevel};
+pub use host::{Activation, Host, HostBuilder, Session, SessionBuilder};
+pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal};
+pub use sandbox::{ArgumentError, Change, ChangeKind, Effects, Ending, Function, Io, Leftover, Outcome, Stop};
+pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped, validate};

@@ -1,3 +1,29 @@
-//! The engine, and the capabilities that a guest is given.
+//! Running guests: the engine, the capabilities that guests import, and the limits on them.
 
+mod budget;
+mod call;
+mod component;
+mod engine;
+pub(crate) mod files;
+mod guest;
 pub(crate) mod interface;
+mod outcome;
+mod run;
+pub(crate) mod stdio;
+
+pub(crate) use budget::Budget;
+pub(crate) use call::{Call, Launcher, Process};
+pub(crate) use component::{Component, MAX_COMPONENT_BYTES};
+pub(crate) use engine::{Compiled, Engine};
+pub use interface::{ArgumentError, Function};
+pub use outcome::{Change, ChangeKind, Effects, Ending, Leftover, Outcome, Stop};
+pub use stdio::Io;
+
+use crate::Error;
+
+/// Runs slow host work without holding up other guests.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Host(format!("a host task failed: {error}")))?
+}

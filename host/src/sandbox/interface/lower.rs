@@ -70,12 +70,7 @@ impl<'a> Lowering<'a> {
         self.spent > COMPONENT_BYTES
     }
 
-    pub fn function(
-        &mut self,
-        scope: &str,
-        name: &str,
-        id: ComponentFuncTypeId,
-    ) -> Result<Lowered, Reason> {
+    pub fn function(&mut self, scope: &str, name: &str, id: ComponentFuncTypeId) -> Result<Lowered, Reason> {
         let (function, docs) = (&self.types[id], self.docs);
         if function.async_ {
             return Err(ASYNC);

@@ -1,0 +1,94 @@
+//! The `wasm-skill` command: a thin client of the library.
+
+mod call;
+mod exec;
+mod options;
+mod sh;
+mod show;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use wasm_skill::{Error, Host};
+
+/// Runs Agent Skills in a WebAssembly sandbox.
+#[derive(Parser)]
+#[command(name = "wasm-skill", version)]
+struct Cli {
+    /// Look for skills here instead of in the usual folders (repeatable; earlier folders win)
+    #[arg(long, global = true, value_name = "DIR")]
+    skills: Vec<PathBuf>,
+
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print what activating a skill gives the model
+    Show(show::Args),
+    /// Run a skill's script or function
+    Exec(exec::Args),
+    /// Run a bash command with a skill's grants
+    Sh(sh::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    terminal::show_host_warnings();
+    dispatch(cli).unwrap_or_else(|error| {
+        if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) {
+            // The reader has seen enough, as with `| head`.
+            return ExitCode::SUCCESS;
+        }
+        terminal::note(format_args!("error: {error:#}"));
+        error.downcast_ref().map_or(125, Error::exit_code).into()
+    })
+}
+
+fn dispatch(Cli { skills, command }: Cli) -> anyhow::Result<ExitCode> {
+    let one_call = matches!(command, Command::Show(_) | Command::Exec(_) | Command::Sh(_));
+    let host = &host(skills, one_call)?;
+    let threads = if one_call { Threads::One } else { Threads::Many };
+    match command {
+        Command::Show(args) => threads.run(show::run(host, args)),
+        Command::Exec(args) => threads.run(exec::run(host, args)),
+        Command::Sh(args) => threads.run(sh::run(host, args)),
+    }
+}
+
+fn host(roots: Vec<PathBuf>, one_call: bool) -> Result<Host, Error> {
+    // Room for calls that never come costs start-up time.
+    let mut builder = if one_call { Host::builder().concurrent_calls(1) } else { Host::builder() };
+    if roots.is_empty() {
+        builder = builder.default_skill_roots(".");
+    }
+    for root in roots {
+        if !root.is_dir() {
+            return Err(Error::Invalid(format!("--skills {}: there is no such folder", root.display())));
+        }
+        builder = builder.skill_root(root);
+    }
+    builder.build()
+}
+
+enum Threads {
+    One,
+    Many,
+}
+
+impl Threads {
+    fn run(self, command: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
+        let mut builder = match self {
+            Self::One => tokio::runtime::Builder::new_current_thread(),
+            Self::Many => tokio::runtime::Builder::new_multi_thread(),
+        };
+        let runtime = builder.enable_all().build()?;
+        let result = runtime.block_on(command);
+        // A thread may be stuck on a pipe that nobody reads or writes.
+        runtime.shutdown_background();
+        result
+    }
+}

@@ -1,0 +1,66 @@
+//! Why something could not be started.
+
+use std::io;
+
+use crate::policy::Refusal;
+use crate::sandbox::{ArgumentError, Stop};
+use crate::skill::SkillError;
+
+/// Why the host could not do what was asked.
+///
+/// A guest that starts and then fails is no error: its [`Outcome`](crate::Outcome) tells how it ended.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A skill could not be read.
+    #[error(transparent)]
+    Skill(#[from] SkillError),
+    /// The arguments do not fit the function's parameters.
+    #[error(transparent)]
+    Argument(#[from] ArgumentError),
+    /// A setting or an input makes no sense.
+    #[error("{0}")]
+    Invalid(String),
+    /// There is no such skill, function, script or command.
+    #[error("{0}")]
+    NotFound(String),
+    /// The policy does not allow it.
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    /// It exists, and cannot run in the sandbox.
+    #[error("{0}")]
+    Unsupported(String),
+    /// A limit was passed outside any guest.
+    #[error(transparent)]
+    Stopped(#[from] Stop),
+    /// The operating system reported a failure.
+    #[error("cannot {action}: {cause}")]
+    #[non_exhaustive]
+    Io {
+        /// What the host was doing.
+        action: String,
+        /// What went wrong.
+        cause: io::Error,
+    },
+    /// The host itself failed.
+    #[error("{0}")]
+    Host(String),
+}
+
+impl Error {
+    /// The status that the `wasm-skill` command exits with for this error.
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Skill(_) | Self::Argument(_) | Self::Invalid(_) => 2,
+            Self::Io { .. } | Self::Host(_) => 125,
+            Self::Refused(_) | Self::Unsupported(_) => 126,
+            Self::NotFound(_) => 127,
+            Self::Stopped(stop) => stop.exit_code(),
+        }
+    }
+
+    /// For `map_err`: `action` completes "cannot ...".
+    pub(crate) fn io(action: impl std::fmt::Display) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action: action.to_string(), cause }
+    }
+}

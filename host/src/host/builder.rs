@@ -1,0 +1,94 @@
+//! Setting up a host.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use etcetera::BaseStrategy;
+use tokio::sync::Semaphore;
+
+use super::{Host, Inner};
+use crate::Error;
+use crate::runtime::Shared;
+
+const USER_ROOTS: [&str; 2] = [".agents/skills", ".claude/skills"];
+
+/// Where a project keeps skills, in order of precedence.
+pub(super) const PROJECT_ROOTS: [&str; 3] = ["skills", USER_ROOTS[0], USER_ROOTS[1]];
+
+/// Sets up a [`Host`].
+#[derive(Clone, Debug)]
+pub struct HostBuilder {
+    roots: Vec<PathBuf>,
+    state_dir: Option<PathBuf>,
+    cache_dir: Option<PathBuf>,
+    concurrent_calls: u32,
+}
+
+impl Default for HostBuilder {
+    fn default() -> Self {
+        Self { roots: Vec::new(), state_dir: None, cache_dir: None, concurrent_calls: 32 }
+    }
+}
+
+impl HostBuilder {
+    /// Adds a folder in which to look for skills. Of two skills with one name, that in the earlier root wins.
+    pub fn skill_root(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.roots.push(folder.into());
+        self
+    }
+
+    /// Adds the usual roots: `skills`, `.agents/skills` and `.claude/skills` in `project`, then the last two in the
+    /// home folder.
+    pub fn default_skill_roots(mut self, project: impl AsRef<Path>) -> Self {
+        self.roots.extend(PROJECT_ROOTS.map(|root| project.as_ref().join(root)));
+        self.roots.extend(std::env::home_dir().iter().flat_map(|home| USER_ROOTS.map(|root| home.join(root))));
+        self
+    }
+
+    /// Where settings and state are kept. Default: `WASM_SKILL_HOME`, or else `wasm-skill` in the user's data folder.
+    pub fn state_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.state_dir = Some(folder.into());
+        self
+    }
+
+    /// Where compiled code, runtimes and packages are kept. Default: `WASM_SKILL_CACHE`, or else `wasm-skill` in the
+    /// user's cache folder. Whoever can write there can run native code as this process.
+    pub fn cache_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cache_dir = Some(folder.into());
+        self
+    }
+
+    /// How many calls run at once. Others wait, and their time limit waits with them. Default: 32.
+    pub fn concurrent_calls(mut self, calls: u32) -> Self {
+        self.concurrent_calls = calls.clamp(1, 1 << 16);
+        self
+    }
+
+    /// Builds the host. This reads nothing and starts no engine.
+    pub fn build(self) -> Result<Host, Error> {
+        let user = etcetera::choose_base_strategy().ok();
+        let user_state = user.as_ref().map(|user| user.data_dir().join("wasm-skill"));
+        let user_cache = user.as_ref().map(|user| user.cache_dir().join("wasm-skill"));
+        let state_dir = choose(self.state_dir, "WASM_SKILL_HOME", &user_state)?;
+        let cache_dir = choose(self.cache_dir, "WASM_SKILL_CACHE", &user_cache)?;
+        // The usual folders stay hidden when others are in use: a later run will trust them.
+        let own_dirs = [state_dir.clone(), cache_dir.clone()].into_iter().chain(user_state).chain(user_cache).collect();
+        Ok(Host(Arc::new(Inner {
+            roots: self.roots.iter().map(|root| absolute(root)).collect::<Result<_, _>>()?,
+            state_dir,
+            own_dirs,
+            shared: Arc::new(Shared::new(cache_dir, self.concurrent_calls)),
+            calls: Semaphore::new(self.concurrent_calls as usize),
+        })))
+    }
+}
+
+fn choose(given: Option<PathBuf>, variable: &str, usual: &Option<PathBuf>) -> Result<PathBuf, Error> {
+    let from_env = || std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let folder = given.or_else(from_env).or_else(|| usual.clone());
+    absolute(&folder.ok_or_else(|| Error::Invalid(format!("this user has no home folder; set {variable}")))?)
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    std::path::absolute(path).map_err(Error::io(format_args!("find the folder {}", path.display())))
+}

@@ -1,0 +1,60 @@
+//! The library's front door: a [`Host`] for the process, and a [`Session`] for each conversation.
+
+mod activation;
+mod builder;
+mod calls;
+mod session;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+
+pub use self::activation::Activation;
+pub use self::builder::HostBuilder;
+pub use self::session::{Session, SessionBuilder};
+use crate::policy::Policy;
+use crate::runtime::Shared;
+use crate::skill::Catalog;
+
+/// Finds skills and runs them. Build one and clone it: clones share the engine and compiled code.
+///
+/// Its async methods need a Tokio runtime with the time and I/O drivers on.
+#[derive(Clone)]
+pub struct Host(Arc<Inner>);
+
+struct Inner {
+    roots: Vec<PathBuf>,
+    state_dir: PathBuf,
+    /// The folders that no guest may see.
+    own_dirs: Vec<PathBuf>,
+    shared: Arc<Shared>,
+    /// One permit for each call that may run at once.
+    calls: Semaphore,
+}
+
+impl Host {
+    /// Starts with no skill roots, and the user's own state and cache folders.
+    pub fn builder() -> HostBuilder {
+        HostBuilder::default()
+    }
+
+    /// Reads the front matter of every skill under the roots, as they are now. No Wasm is touched.
+    pub fn discover(&self) -> Catalog {
+        Catalog::discover(&self.0.roots)
+    }
+
+    /// Begins a conversation under `policy`.
+    pub fn session(&self, policy: Policy) -> SessionBuilder {
+        SessionBuilder::new(self.clone(), policy)
+    }
+
+    /// The folder that holds settings and state.
+    pub fn state_dir(&self) -> &Path {
+        &self.0.state_dir
+    }
+
+    pub(crate) fn shared(&self) -> &Arc<Shared> {
+        &self.0.shared
+    }
+}

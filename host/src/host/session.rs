@@ -1,0 +1,141 @@
+//! One conversation: its skills, its policy and its scratch space.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
+
+use super::Host;
+use super::activation::Components;
+use super::builder::PROJECT_ROOTS;
+use crate::Error;
+use crate::event::{Event, Events};
+use crate::policy::{Approver, Consent, Policy};
+use crate::runtime::{Context, Runtimes};
+use crate::sandbox::files::{Protection, Scratch, real_path};
+use crate::skill::{Catalog, Skill};
+
+/// Sets up a [`Session`].
+#[derive(Clone)]
+pub struct SessionBuilder {
+    host: Host,
+    policy: Policy,
+    events: Events,
+    approver: Option<Arc<dyn Approver>>,
+}
+
+impl SessionBuilder {
+    pub(super) fn new(host: Host, policy: Policy) -> Self {
+        Self { host, policy, events: Events::default(), approver: None }
+    }
+
+    /// Adds a listener. It is called on the thread that does the work, so it should return quickly.
+    pub fn on_event(mut self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Self {
+        self.events.listen(listener);
+        self
+    }
+
+    /// Sets who is asked when a skill wants more than it was granted. Default: nobody, so it is refused.
+    pub fn approver(mut self, approver: impl Approver + 'static) -> Self {
+        self.approver = Some(Arc::new(approver));
+        self
+    }
+
+    /// Discovers the skills that this session will have, and checks the policy.
+    pub fn build(self) -> Result<Session, Error> {
+        let Self { host, mut policy, events, approver } = self;
+        policy.workspace = policy.workspace.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| {
+            Error::Invalid(format!("the workspace {} is not a folder; create it first", policy.workspace.display()))
+        })?;
+        let consent = Arc::new(Consent::new(approver));
+        let context = Context { shared: host.shared().clone(), offline: policy.offline, consent: consent.clone() };
+        let session = Session(Arc::new(Inner {
+            catalog: host.discover(),
+            runtimes: Arc::new(Runtimes::new(context)),
+            host,
+            policy,
+            events,
+            consent,
+            protection: OnceLock::new(),
+            scratch: Arc::default(),
+            components: Mutex::default(),
+            active: Mutex::default(),
+        }));
+        session.view(None, &session.0.policy.grants, &[])?;
+        Ok(session)
+    }
+}
+
+/// One conversation. Clones share it, and its private `/tmp` and `$HOME` are deleted with the last clone.
+///
+/// Its catalog is fixed when it is built. Dropping the future of a call cancels that call.
+#[derive(Clone)]
+pub struct Session(pub(super) Arc<Inner>);
+
+pub(super) struct Inner {
+    pub host: Host,
+    pub policy: Policy,
+    pub events: Events,
+    pub consent: Arc<Consent>,
+    pub runtimes: Arc<Runtimes>,
+    pub scratch: Arc<Scratch>,
+    /// By skill folder.
+    pub components: Mutex<HashMap<PathBuf, Arc<OnceCell<Arc<Components>>>>>,
+    /// In order of their latest activation.
+    pub active: Mutex<Vec<Skill>>,
+    catalog: Catalog,
+    protection: OnceLock<Arc<Protection>>,
+}
+
+impl Session {
+    /// The skills that were there when the session began.
+    pub fn catalog(&self) -> &Catalog {
+        &self.0.catalog
+    }
+
+    /// The skill with this name in the catalog, or else the skill in this folder.
+    ///
+    /// A folder can be anywhere, so look up what a model or a remote user names in [`Session::catalog`] instead.
+    pub fn skill(&self, name_or_folder: &str) -> Result<Skill, Error> {
+        let catalog = self.catalog();
+        if let Some(skill) = catalog.get(name_or_folder) {
+            return Ok(skill.clone());
+        }
+        if Path::new(name_or_folder).is_dir() {
+            return Ok(Skill::open(Path::new(name_or_folder))?);
+        }
+        let hint = match &catalog.similar_names(name_or_folder)[..] {
+            [] => "`wasm-skill list` shows the skills that were found, and why any was skipped".to_owned(),
+            names => format!("did you mean {}?", names.join(" or ")),
+        };
+        Err(Error::NotFound(format!("there is no skill or folder called {name_or_folder}; {hint}")))
+    }
+
+    /// The workspace's real path.
+    pub fn workspace(&self) -> &Path {
+        &self.0.policy.workspace
+    }
+
+    /// The active skills, with the one that was activated last at the end.
+    pub fn active_skills(&self) -> Vec<Skill> {
+        self.0.active.lock().clone()
+    }
+
+    pub(crate) fn host(&self) -> &Host {
+        &self.0.host
+    }
+
+    /// Skill roots and folders are protected because a later run would load what a guest put there.
+    pub(super) fn protection(&self) -> Arc<Protection> {
+        let protect = || {
+            let (host, workspace) = (&self.0.host.0, self.workspace());
+            let roots = host.roots.iter().cloned().chain(PROJECT_ROOTS.map(|root| workspace.join(root)));
+            let roots: Vec<_> = roots.flat_map(|root| [real_path(&root), root]).collect();
+            let folders = roots.iter().map(PathBuf::as_path).chain(self.catalog().skills().iter().map(Skill::dir));
+            Arc::new(Protection::new(workspace, &host.own_dirs, folders))
+        };
+        self.0.protection.get_or_init(protect).clone()
+    }
+}

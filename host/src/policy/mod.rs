@@ -1,0 +1,95 @@
+//! What guests may reach and how much they may use. Nothing here touches Wasm.
+
+mod approval;
+mod grants;
+mod limits;
+pub(crate) mod protected;
+mod refusal;
+
+use std::path::{Path, PathBuf};
+
+pub(crate) use approval::Consent;
+pub use approval::{ApprovalRequest, Approver, Decision};
+pub use grants::Grants;
+pub use limits::Limits;
+pub use refusal::Refusal;
+pub(crate) use refusal::flag;
+
+use crate::Error;
+
+/// How far a guest may go with a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Access {
+    None,
+    Read,
+    Write,
+}
+
+/// The rules of one session. By default guests get the workspace, a private `/tmp` and `$HOME`, and nothing else.
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub(crate) workspace: PathBuf,
+    pub(crate) workspace_shown_at: Option<String>,
+    pub(crate) read_only: bool,
+    pub(crate) offline: bool,
+    pub(crate) grants: Grants,
+    pub(crate) limits: Limits,
+}
+
+impl Policy {
+    /// Lets guests read and write `workspace`, which is also their working directory.
+    pub fn new(workspace: impl Into<PathBuf>) -> Self {
+        Self {
+            workspace: workspace.into(),
+            workspace_shown_at: None,
+            read_only: false,
+            offline: false,
+            grants: Grants::default(),
+            limits: Limits::default(),
+        }
+    }
+
+    /// Like [`Policy::new`] for a folder that nobody named as the workspace, such as the working directory.
+    /// Refuses the home folder and every folder above it.
+    pub fn implied(workspace: impl AsRef<Path>) -> Result<Self, Error> {
+        let named = workspace.as_ref();
+        let folder = named.canonicalize().map_err(Error::io(format_args!("open the workspace {}", named.display())))?;
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        if folder.parent().is_none() || home.is_some_and(|home| home.starts_with(&folder)) {
+            let action = format!("use {} as the workspace", folder.display());
+            let reason = "a skill would get the whole home folder, so work in a project's folder instead";
+            return Err(Refusal::new(action, reason, Some(flag("--workspace", folder.display()))).into());
+        }
+        Ok(Self::new(folder))
+    }
+
+    /// Shows the workspace to guests and the model at this absolute path. Default: its real path.
+    pub fn workspace_at(mut self, guest_path: impl Into<String>) -> Self {
+        self.workspace_shown_at = Some(guest_path.into());
+        self
+    }
+
+    /// Makes the workspace read-only. Default: writable.
+    pub fn read_only(mut self, read_only: bool) -> Self {
+        self.read_only = read_only;
+        self
+    }
+
+    /// Forbids downloading runtimes and packages. Default: allowed.
+    pub fn offline(mut self, offline: bool) -> Self {
+        self.offline = offline;
+        self
+    }
+
+    /// Adds grants that every skill and tool of the session gets. Default: none.
+    pub fn grant(mut self, grants: Grants) -> Self {
+        self.grants.extend(grants);
+        self
+    }
+
+    /// Sets the limits of each call. Default: [`Limits::default`].
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+}

@@ -1,0 +1,104 @@
+//! One call: a guest and all the children that it starts, under one set of grants and limits.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::budget::Budget;
+use super::files::Files;
+use super::stdio::{Io, Stdio};
+use super::{Ending, Outcome, Stop};
+use crate::Error;
+use crate::event::Events;
+use crate::policy::{Grants, Refusal};
+
+/// How long a stopped call's last output may take to reach its reader.
+const LAST_OUTPUT: Duration = Duration::from_millis(200);
+
+/// Finds and starts the programs that guests ask for.
+#[async_trait::async_trait]
+pub(crate) trait Launcher: Send + Sync {
+    /// Runs `process.args[0]` to its end. [`Error::Stopped`] ends the whole call; other errors go to the parent.
+    async fn launch(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error>;
+
+    /// A path under which `launch` finds the command `name`.
+    fn which(&self, call: &Call, name: &str) -> Option<String>;
+
+    /// Answers a request that one of the host's own interpreters made. A script can forge one.
+    async fn answer(&self, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Result<Vec<u8>, Error>;
+}
+
+/// What all guests of one call share.
+pub(crate) struct Call {
+    /// The skill's name.
+    pub skill: Option<String>,
+    /// The skill's folder, as guests see it.
+    pub skill_dir: Option<String>,
+    pub grants: Grants,
+    pub budget: Arc<Budget>,
+    pub files: Files,
+    pub events: Events,
+    pub launcher: Arc<dyn Launcher>,
+}
+
+/// What one guest starts with.
+#[derive(Clone)]
+pub(crate) struct Process {
+    /// The program, then its arguments.
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    /// An absolute guest path.
+    pub cwd: String,
+    pub stdio: Stdio,
+    /// How many ancestors it has.
+    pub depth: u32,
+}
+
+impl Call {
+    pub fn stdio(&self, io: Io) -> Stdio {
+        io.open(&self.budget)
+    }
+
+    /// Notes a refusal for the user and the model, and gives it back as an error.
+    pub fn refuse(&self, refusal: Refusal) -> Error {
+        self.files.ledger.note(&refusal, false);
+        refusal.into()
+    }
+
+    /// Drives `work`, which writes to `stdio`, until it ends or the time is up.
+    pub async fn supervise(
+        &self,
+        stdio: &Stdio,
+        work: impl Future<Output = Result<Ending, Error>>,
+    ) -> Result<Outcome, Error> {
+        let drained = || async {
+            stdio.stdout.drained().await;
+            stdio.stderr.drained().await;
+        };
+        let finished = async {
+            let ending = work.await;
+            drained().await;
+            ending
+        };
+        let result = tokio::select! {
+            biased;
+            result = finished => result,
+            stop = self.budget.clock.expired() => Err(stop.into()),
+        };
+        let time = self.budget.clock.spent();
+        let ending = match result {
+            Err(Error::Stopped(stop)) => Ending::Stopped(stop),
+            other => other?,
+        };
+        if matches!(ending, Ending::Stopped(Stop::Time(_))) {
+            let _ = tokio::time::timeout(LAST_OUTPUT, drained()).await;
+        }
+        Ok(Outcome {
+            effects: self.files.ledger.close(matches!(ending, Ending::Returned(_) | Ending::Exited(0))),
+            ending,
+            stdout: stdio.stdout.take(),
+            stderr: stdio.stderr.take(),
+            time,
+            memory: self.budget.memory.peak(),
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! Compiled code on disk.
+//!
+//! Loading native code trusts it, so each entry has a seal: its hash, and the size, inode and times that it had
+//! when that hash was last checked. Hashing tens of megabytes at every start would cost more than the call.
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use wasmtime::component::Component;
+
+use crate::Error;
+use crate::storage::{create_private_dir, write_atomically};
+
+/// Past this many bytes, the entries that were compiled longest ago are deleted.
+const MAX_BYTES: u64 = 2 << 30;
+
+pub(super) struct Cache {
+    dir: PathBuf,
+    engine: wasmtime::Engine,
+    /// Differs between engine versions, settings and processors.
+    engine_id: u64,
+}
+
+impl Cache {
+    pub fn new(cache_dir: &Path, engine: &wasmtime::Engine) -> Self {
+        let mut hasher = DefaultHasher::new();
+        engine.precompile_compatibility_hash().hash(&mut hasher);
+        Self { dir: cache_dir.join("compiled"), engine: engine.clone(), engine_id: hasher.finish() }
+    }
+
+    pub fn get_or_compile(
+        &self,
+        key: &str,
+        compile: impl FnOnce() -> Result<Component, Error>,
+    ) -> Result<Component, Error> {
+        let entry = self.dir.join(format!("{key}-{:016x}.cwasm", self.engine_id));
+        if let Some(component) = self.get(&entry) {
+            return Ok(component);
+        }
+        // The lock only saves work: entries appear whole, so the cache is safe without it.
+        let _lock = self.lock(&entry);
+        if let Some(component) = self.get(&entry) {
+            return Ok(component);
+        }
+        let component = compile()?;
+        if let Err(error) = self.put(&entry, &component) {
+            tracing::warn!("cannot keep compiled code in {}: {error}; set WASM_SKILL_CACHE", self.dir.display());
+        }
+        Ok(component)
+    }
+
+    fn lock(&self, entry: &Path) -> io::Result<File> {
+        create_private_dir(&self.dir)?;
+        let file = File::create(entry.with_extension("lock"))?;
+        file.lock()?;
+        Ok(file)
+    }
+
+    fn get(&self, entry: &Path) -> Option<Component> {
+        let seal = fs::read_to_string(entry.with_extension("seal")).ok()?;
+        let (hash, checked) = seal.split_once(' ')?;
+        if checked != stamp(entry).ok()? && hash != self.seal_if(entry, |found| found == hash).ok()? {
+            return None;
+        }
+        // SAFETY: `put` wrote this file from this engine's own output, as its seal has just confirmed. No guest can
+        // reach the cache, and an entry is replaced by renaming, so the mapped bytes never change.
+        unsafe { Component::deserialize_file(&self.engine, entry) }.ok()
+    }
+
+    fn put(&self, entry: &Path, component: &Component) -> io::Result<()> {
+        let code = component.serialize().map_err(io::Error::other)?;
+        self.evict(code.len() as u64)?;
+        write_atomically(entry, &code)?;
+        let written = blake3::hash(&code).to_hex();
+        self.seal_if(entry, |found| found == written.as_str()).map(drop)
+    }
+
+    /// Hashes the entry, and seals it if the hash is the right one.
+    fn seal_if(&self, entry: &Path, right: impl Fn(&str) -> bool) -> io::Result<String> {
+        let stamp = stamp(entry)?;
+        let hash = blake3::Hasher::new().update_reader(File::open(entry)?)?.finalize().to_hex().to_string();
+        if right(&hash) {
+            // In a read-only cache the entry is still good. It is just hashed again next time.
+            let _ = write_atomically(&entry.with_extension("seal"), format!("{hash} {stamp}").as_bytes());
+        }
+        Ok(hash)
+    }
+
+    fn evict(&self, needed: u64) -> io::Result<()> {
+        let mut entries: Vec<_> = fs::read_dir(&self.dir)?
+            .filter_map(|entry| {
+                let path = entry.ok()?.path();
+                let metadata = path.metadata().ok().filter(|_| path.extension() == Some("cwasm".as_ref()))?;
+                Some((std::cmp::Reverse(metadata.modified().ok()?), metadata.len(), path))
+            })
+            .collect();
+        entries.sort();
+        let mut total = needed;
+        for (_, size, path) in entries {
+            total += size;
+            if total > MAX_BYTES {
+                for part in ["seal", "cwasm", "lock"] {
+                    // Another process may be evicting too.
+                    let _ = fs::remove_file(path.with_extension(part));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn stamp(path: &Path) -> io::Result<String> {
+    let metadata = path.metadata()?;
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let identity = metadata.created()?;
+    Ok(format!("{} {:?} {identity:?}", metadata.len(), metadata.modified()?))
+}

@@ -1,0 +1,104 @@
+//! Checking what a walk found against what the guest wants of it, and explaining a refusal.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use super::scratch::real_meaning;
+use super::walk::{Entry, Halt, Place};
+use super::{FileError, Files, Result, path};
+use crate::policy::{Access, Refusal};
+
+/// Why a path is looked up.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Intent {
+    /// To see whether it exists. Scripts do that all the time, so a refusal matters only if the call fails.
+    Probe,
+    Read,
+    Write,
+}
+
+impl Intent {
+    fn needs(self) -> Access {
+        if self == Self::Write { Access::Write } else { Access::Read }
+    }
+}
+
+impl Files {
+    /// Finds `path`, or refuses and notes why if the guest may not use it as it intends to.
+    pub(super) fn find(&self, path: &str, follow: bool, intent: Intent) -> Result<Place> {
+        let path = path::join(&self.workspace, path);
+        // `link/` and `link/.` name the folder that the link points at.
+        let follow = follow || (intent != Intent::Write && (path.ends_with('/') || path.ends_with("/.")));
+        match self.view().walk(&path, follow) {
+            Ok(Place::Entry(entry)) if entry.access < intent.needs() => {
+                Err(self.refuse(&entry.guest, Some(&entry.host), intent))
+            }
+            Ok(Place::Passage(guest)) if intent == Intent::Write => Err(self.refuse(&guest, None, intent)),
+            Ok(Place::Entry(entry)) if intent != Intent::Write && !entry.is_granted() => {
+                if entry.metadata()?.is_none() {
+                    self.explain_absence(&entry.guest, intent);
+                }
+                Ok(Place::Entry(entry))
+            }
+            Ok(place) => Ok(place),
+            Err(Halt::Hidden { guest, host }) => Err(self.refuse(&path::tidy(&guest), host.as_deref(), intent)),
+            Err(Halt::NotInScratch(guest)) => {
+                self.explain_absence(&path::tidy(&guest), intent);
+                Err(ErrorKind::NotFound.into())
+            }
+            Err(Halt::Failed(error)) => Err(error),
+        }
+    }
+
+    /// Finds a name that the guest may create, change or delete.
+    pub(super) fn find_writable(&self, path: &str, follow: bool) -> Result<Entry> {
+        match self.find(path, follow, Intent::Write)? {
+            Place::Entry(entry) if entry.name != "." => Ok(entry),
+            _ => Err(ErrorKind::ResourceBusy.into()),
+        }
+    }
+
+    /// Notes that `relative`, which came in `folder`, may have been a path from the root that the guest cannot see.
+    pub fn explain_if_absolute(&self, folder: &str, relative: &str) {
+        let first = path::names(relative).next().unwrap_or("..");
+        let missing = |place| matches!(place, Place::Entry(entry) if matches!(entry.metadata(), Ok(None)));
+        if first != ".."
+            && relative.contains('/')
+            && self.view().walk(&path::join(folder, first), false).is_ok_and(missing)
+        {
+            let guest = path::tidy(relative);
+            self.explain_absence(&guest, Intent::Probe);
+            if !Path::new(&guest).exists() {
+                self.explain_absence(&guest, Intent::Write);
+            }
+        }
+    }
+
+    /// Notes a refusal if the guest missed `guest` only because the real one is not granted.
+    fn explain_absence(&self, guest: &str, intent: Intent) {
+        let real = real_meaning(guest);
+        if intent != Intent::Write || real.parent().is_some_and(Path::exists) {
+            self.refuse(guest, None, intent);
+        }
+    }
+
+    fn refuse(&self, guest: &str, host: Option<&Path>, intent: Intent) -> FileError {
+        let real = host.map_or_else(|| real_meaning(guest), Path::to_owned);
+        let view = self.view();
+        let (reason, flag) = view.rules.explain(&real, intent.needs());
+        if intent == Intent::Write {
+            return self.ledger.refuse(Refusal::new(format!("write {guest}"), reason, flag));
+        }
+        let refusal = Refusal::new(format!("read {guest}"), reason, flag);
+        // A grant of something that is not there would help nobody.
+        let exists = real.symlink_metadata().is_ok();
+        if exists {
+            self.ledger.note(&refusal, intent == Intent::Probe);
+        }
+        match host {
+            Some(host) if exists && !view.rules.is_own_state(host) => FileError::Refused(refusal),
+            Some(_) if !exists => ErrorKind::NotFound.into(),
+            _ => FileError::Outside(refusal),
+        }
+    }
+}

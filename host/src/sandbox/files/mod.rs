@@ -1,0 +1,77 @@
+//! The one filesystem that guests and the model's file tools see.
+//!
+//! `view` says what is mounted where and `rules` how far each real path may be used. `walk` turns a guest path into an
+//! open folder and a name, one component at a time, and every operation starts there. `ledger` hears of each change.
+
+mod attributes;
+mod create;
+mod error;
+mod find;
+mod ledger;
+mod link;
+mod list;
+mod open;
+mod open_file;
+pub(crate) mod path;
+mod remove;
+mod rename;
+mod rules;
+mod scratch;
+mod stat;
+mod view;
+mod walk;
+mod whole;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+pub(crate) use self::error::FileError;
+pub(crate) use self::ledger::Ledger;
+pub(crate) use self::open::{Handle, Open};
+pub(crate) use self::open_file::OpenFile;
+pub(crate) use self::rules::{Protection, real_path};
+pub(crate) use self::scratch::{HOME, Scratch};
+pub(crate) use self::stat::{Device, Kind, Stat};
+pub(crate) use self::view::{Layout, View};
+use crate::Error;
+
+type Result<T, E = FileError> = std::result::Result<T, E>;
+
+/// The files of one call. Paths are guest paths, and relative ones start at the workspace.
+pub(crate) struct Files {
+    view: RwLock<Arc<View>>,
+    workspace: String,
+    pub ledger: Arc<Ledger>,
+}
+
+impl Files {
+    pub fn new(view: View, ledger: Ledger) -> Self {
+        Self { workspace: view.workspace.clone(), view: RwLock::new(Arc::new(view)), ledger: Arc::new(ledger) }
+    }
+
+    /// The workspace's guest path.
+    pub fn workspace(&self) -> &str {
+        &self.workspace
+    }
+
+    /// Shows a folder of the host's own, such as installed packages, for the rest of the call. No rule applies in it.
+    pub fn mount_read_only(&self, folder: &Path, guest_path: &str) -> Result<(), Error> {
+        Arc::make_mut(&mut self.view.write()).mount_internal(folder, guest_path)
+    }
+
+    /// The real folders and files in which this call's guests can write.
+    pub fn writable_roots(&self) -> Vec<std::path::PathBuf> {
+        self.view().rules.writable_roots()
+    }
+
+    /// The guest paths at which something is mounted.
+    pub fn top_folders(&self) -> impl Iterator<Item = String> + use<> {
+        self.view().top_folders().into_iter()
+    }
+
+    fn view(&self) -> Arc<View> {
+        self.view.read().clone()
+    }
+}

@@ -1,0 +1,101 @@
+//! Opening a file or folder.
+
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{File, OpenOptions};
+
+use super::find::Intent;
+use super::walk::{Entry, Place};
+use super::{Device, FileError, Files, Kind, OpenFile, Result, Stat};
+use crate::policy::Refusal;
+
+/// How to open something. The fields are those of `open(2)`.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Open {
+    pub follow: bool,
+    pub read: bool,
+    pub write: bool,
+    pub create: bool,
+    pub exclusive: bool,
+    pub truncate: bool,
+    pub folder: bool,
+}
+
+pub(crate) enum Handle {
+    File(Arc<OpenFile>),
+    /// Only a path, walked anew on each use: an open folder could be moved to where other rules apply.
+    Folder {
+        path: String,
+        /// Whether the guest's absolute paths arrive here too, without their leading slash.
+        stands_for_root: bool,
+    },
+    Device(Device),
+}
+
+impl Files {
+    pub fn open(&self, path: &str, how: Open) -> Result<Handle> {
+        let writes = how.write || how.create || how.truncate;
+        let folder = |path| Ok(Handle::Folder { path, stands_for_root: false });
+        let intent = if writes { Intent::Write } else { Intent::Read };
+        let entry = match self.find(path, how.follow && !how.exclusive, intent)? {
+            Place::Passage(guest) => return folder(guest),
+            Place::Device(_) if how.folder => return Err(ErrorKind::NotADirectory.into()),
+            Place::Device(device) => return Ok(Handle::Device(device)),
+            Place::Entry(entry) => entry,
+        };
+        let found = entry.metadata()?.as_ref().map(Stat::from);
+        let wants_folder = how.folder || path.ends_with('/');
+        match found.as_ref().map(|stat| stat.kind) {
+            Some(_) if how.create && how.exclusive => return Err(ErrorKind::AlreadyExists.into()),
+            Some(Kind::Folder) if writes => return Err(ErrorKind::IsADirectory.into()),
+            Some(Kind::Folder) => return folder(entry.guest),
+            Some(Kind::Link) => return Err(FileError::Loop),
+            Some(_) if wants_folder => return Err(ErrorKind::NotADirectory.into()),
+            Some(Kind::Other | Kind::Device) => return Err(self.refuse_special(&entry)),
+            None if !how.create || wants_folder => return Err(ErrorKind::NotFound.into()),
+            Some(Kind::File) | None => {}
+        }
+
+        let mut slot = self.ledger.budget.open_files.share();
+        slot.grow(1)?;
+        let file = match &found {
+            None => self.create_file(&entry).or_else(|error| match error.is(ErrorKind::AlreadyExists) {
+                // Another call got there first.
+                true if !how.exclusive => open_regular(&entry, true),
+                _ => Err(error),
+            })?,
+            Some(stat) if writes && stat.links > 1 => {
+                open_regular(&entry, true)?;
+                self.unshare(&entry)?;
+                open_regular(&entry, true)?
+            }
+            Some(_) => open_regular(&entry, writes)?,
+        };
+        if how.read && found.is_some() && !how.truncate {
+            self.ledger.read(&entry);
+        }
+        let file = OpenFile::new(file, &entry, how.read || !writes, how.write || how.truncate, &self.ledger, slot);
+        if how.truncate && file.stat()?.size > 0 {
+            file.set_len(0)?;
+        }
+        Ok(Handle::File(Arc::new(file)))
+    }
+
+    pub(super) fn refuse_special(&self, entry: &Entry) -> FileError {
+        let reason = "it is a pipe, socket or device, which would reach beyond the sandbox";
+        self.ledger.refuse(Refusal::new(format!("use {}", entry.guest), reason, None))
+    }
+}
+
+/// Opens what was a regular file a moment ago, without waiting or following if it has been swapped since.
+pub(super) fn open_regular(entry: &Entry, write: bool) -> Result<File> {
+    let mut options = OpenOptions::new();
+    let file =
+        entry.dir.open_with(&entry.name, options.read(true).write(write).follow(FollowSymlinks::No).nonblock(true))?;
+    if !file.metadata()?.is_file() {
+        return Err(ErrorKind::Unsupported.into());
+    }
+    Ok(file)
+}

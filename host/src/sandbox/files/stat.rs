@@ -1,0 +1,123 @@
+//! What is known of a file without opening it.
+
+use std::time::SystemTime;
+
+use cap_std::fs::{FileType, Metadata};
+
+use super::find::Intent;
+use super::walk::Place;
+use super::{Files, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    File,
+    Folder,
+    Link,
+    /// One of our own.
+    Device,
+    /// A real pipe, socket or device, which no guest can open.
+    Other,
+}
+
+impl From<FileType> for Kind {
+    fn from(kind: FileType) -> Self {
+        match kind {
+            _ if kind.is_file() => Self::File,
+            _ if kind.is_dir() => Self::Folder,
+            _ if kind.is_symlink() => Self::Link,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The entries of `/dev`. None of them reaches a real device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Device {
+    Null,
+    Zero,
+    Random,
+    Stdin,
+    Stdout,
+    Stderr,
+}
+
+impl Device {
+    pub(super) fn at(guest_path: &str) -> Option<Self> {
+        Some(match guest_path.strip_prefix("/dev/")? {
+            "null" => Self::Null,
+            "zero" => Self::Zero,
+            "random" | "urandom" => Self::Random,
+            "stdin" => Self::Stdin,
+            "stdout" => Self::Stdout,
+            "stderr" => Self::Stderr,
+            _ => return None,
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stat {
+    pub kind: Kind,
+    pub size: u64,
+    /// The nine permission bits.
+    pub mode: u32,
+    /// Device and inode.
+    pub id: (u64, u64),
+    pub links: u64,
+    pub accessed: SystemTime,
+    pub modified: SystemTime,
+    pub changed: SystemTime,
+}
+
+impl Stat {
+    pub fn of_device(device: Device) -> Self {
+        Self::made_up(Kind::Device, 0o666, &[device as u8])
+    }
+
+    fn made_up(kind: Kind, mode: u32, name: &[u8]) -> Self {
+        let [a, b, c, d, e, f, ..] = *blake3::hash(name).as_bytes();
+        let (id, never) = ((0, u64::from_le_bytes([a, b, c, d, e, f, 0, 0])), SystemTime::UNIX_EPOCH);
+        Self { kind, size: 0, mode, id, links: 1, accessed: never, modified: never, changed: never }
+    }
+}
+
+impl From<&Metadata> for Stat {
+    fn from(metadata: &Metadata) -> Self {
+        use cap_fs_ext::MetadataExt as Portable;
+        let time = |time: std::io::Result<cap_std::time::SystemTime>| {
+            time.map_or(SystemTime::UNIX_EPOCH, cap_std::time::SystemTime::into_std)
+        };
+        #[cfg(unix)]
+        let (mode, changed) = {
+            use cap_std::fs::MetadataExt;
+            let since = std::time::Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+            (metadata.mode() & 0o777, SystemTime::UNIX_EPOCH + since)
+        };
+        #[cfg(not(unix))]
+        let (mode, changed) = (if metadata.permissions().readonly() { 0o555 } else { 0o755 }, time(metadata.created()));
+        Self {
+            kind: metadata.file_type().into(),
+            size: metadata.len(),
+            mode,
+            id: (Portable::dev(metadata), Portable::ino(metadata)),
+            links: Portable::nlink(metadata),
+            accessed: time(metadata.accessed()),
+            modified: time(metadata.modified()),
+            changed,
+        }
+    }
+}
+
+impl Files {
+    pub fn stat(&self, path: &str, follow: bool) -> Result<Stat> {
+        let stat = match self.find(path, follow, Intent::Probe)? {
+            Place::Passage(guest) => Stat::made_up(Kind::Folder, 0o555, guest.as_bytes()),
+            Place::Device(device) => Stat::of_device(device),
+            Place::Entry(entry) => Stat::from(&entry.existing()?),
+        };
+        if stat.kind != Kind::Folder && (path.ends_with('/') || path.ends_with("/.")) {
+            return Err(std::io::ErrorKind::NotADirectory.into());
+        }
+        Ok(stat)
+    }
+}

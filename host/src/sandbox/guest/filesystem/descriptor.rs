@@ -1,0 +1,231 @@
+//! What a guest can do with an open file or folder.
+
+use std::sync::Arc;
+
+use wasmtime::component::Resource;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
+    self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntryStream, MetadataHashValue,
+    NewTimestamp, OpenFlags, PathFlags,
+};
+use wasmtime_wasi::p2::pipe::{ClosedInputStream, SinkOutputStream};
+use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
+
+use super::convert::time;
+use super::{Listing, cast};
+use crate::sandbox::files::{Device, Handle, Open, OpenFile, Stat, path};
+use crate::sandbox::guest::Guest;
+use crate::sandbox::guest::streams::{Endless, FileStream};
+use crate::sandbox::stdio::CHUNK;
+
+type Fd = Resource<types::Descriptor>;
+
+impl Guest {
+    fn handle(&self, fd: &Fd) -> FsResult<&Handle> {
+        Ok(self.table.get(&cast(fd))?)
+    }
+
+    fn file(&self, fd: &Fd) -> FsResult<&Arc<OpenFile>> {
+        match self.handle(fd)? {
+            Handle::File(file) => Ok(file),
+            Handle::Folder { .. } => Err(ErrorCode::IsDirectory.into()),
+            Handle::Device(_) => Err(ErrorCode::InvalidSeek.into()),
+        }
+    }
+
+    /// The absolute path of `relative` in the folder `fd`.
+    fn at(&self, fd: &Fd, relative: &str) -> FsResult<String> {
+        match self.handle(fd)? {
+            Handle::Folder { .. } if relative.is_empty() => Err(ErrorCode::NoEntry.into()),
+            Handle::Folder { path, stands_for_root } => {
+                if *stands_for_root {
+                    self.call.files.explain_if_absolute(path, relative);
+                }
+                Ok(path::join(path, relative))
+            }
+            _ => Err(ErrorCode::NotDirectory.into()),
+        }
+    }
+
+    fn stat_handle(&self, fd: &Fd) -> FsResult<Stat> {
+        Ok(match self.handle(fd)? {
+            Handle::File(file) => file.stat()?,
+            Handle::Folder { path, .. } => self.call.files.stat(path, true)?,
+            Handle::Device(device) => Stat::of_device(*device),
+        })
+    }
+
+    fn output(&mut self, fd: &Fd, position: Option<u64>) -> FsResult<Resource<DynOutputStream>> {
+        let stream: DynOutputStream = match self.handle(fd)? {
+            Handle::Device(Device::Stdout) => self.process.stdio.stdout.stream(),
+            Handle::Device(Device::Stderr) => self.process.stdio.stderr.stream(),
+            Handle::Device(_) => Box::new(SinkOutputStream),
+            _ if !self.file(fd)?.writable => return Err(ErrorCode::BadDescriptor.into()),
+            _ => Box::new(FileStream { file: self.file(fd)?.clone(), position }),
+        };
+        Ok(self.table.push(stream)?)
+    }
+}
+
+fn follows(flags: PathFlags) -> bool {
+    flags.contains(PathFlags::SYMLINK_FOLLOW)
+}
+
+impl types::HostDescriptor for Guest {
+    fn open_at(&mut self, fd: Fd, how: PathFlags, path: String, open: OpenFlags, to: DescriptorFlags) -> FsResult<Fd> {
+        let options = Open {
+            follow: follows(how),
+            read: to.contains(DescriptorFlags::READ),
+            write: to.contains(DescriptorFlags::WRITE),
+            create: open.contains(OpenFlags::CREATE),
+            exclusive: open.contains(OpenFlags::EXCLUSIVE),
+            truncate: open.contains(OpenFlags::TRUNCATE),
+            folder: open.contains(OpenFlags::DIRECTORY),
+        };
+        let handle = self.call.files.open(&self.at(&fd, &path)?, options)?;
+        Ok(cast(&self.table.push(handle)?))
+    }
+
+    fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
+        self.table.delete::<Handle>(cast(&fd))?;
+        Ok(())
+    }
+
+    fn read_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynInputStream>> {
+        let stream: DynInputStream = match self.handle(&fd)? {
+            Handle::Device(Device::Stdin) => self.process.stdio.stdin.stream(),
+            Handle::Device(Device::Zero) => Box::new(Endless { random: false }),
+            Handle::Device(Device::Random) => Box::new(Endless { random: true }),
+            Handle::Device(_) => Box::new(ClosedInputStream),
+            _ => Box::new(FileStream { file: self.file(&fd)?.clone(), position: Some(offset) }),
+        };
+        Ok(self.table.push(stream)?)
+    }
+
+    fn write_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynOutputStream>> {
+        self.output(&fd, Some(offset))
+    }
+
+    fn append_via_stream(&mut self, fd: Fd) -> FsResult<Resource<DynOutputStream>> {
+        self.output(&fd, None)
+    }
+
+    fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
+        let bytes = self.file(&fd)?.read_at(offset, length.min(CHUNK as u64) as usize)?;
+        let at_end = bytes.is_empty() && length > 0;
+        Ok((bytes, at_end))
+    }
+
+    fn write(&mut self, fd: Fd, bytes: Vec<u8>, offset: u64) -> FsResult<u64> {
+        self.file(&fd)?.write_at(Some(offset), &bytes)?;
+        Ok(bytes.len() as u64)
+    }
+
+    fn set_size(&mut self, fd: Fd, size: u64) -> FsResult<()> {
+        Ok(self.file(&fd)?.set_len(size)?)
+    }
+
+    fn advise(&mut self, fd: Fd, _offset: u64, _length: u64, _advice: Advice) -> FsResult<()> {
+        self.handle(&fd).map(drop)
+    }
+
+    fn sync(&mut self, fd: Fd) -> FsResult<()> {
+        match self.handle(&fd)? {
+            Handle::File(file) => Ok(file.sync()?),
+            _ => Ok(()),
+        }
+    }
+
+    fn sync_data(&mut self, fd: Fd) -> FsResult<()> {
+        self.sync(fd)
+    }
+
+    fn get_flags(&mut self, fd: Fd) -> FsResult<DescriptorFlags> {
+        let flag = |set: bool, flag| if set { flag } else { DescriptorFlags::empty() };
+        Ok(match self.handle(&fd)? {
+            Handle::File(file) => {
+                flag(file.readable, DescriptorFlags::READ) | flag(file.writable, DescriptorFlags::WRITE)
+            }
+            Handle::Folder { .. } => DescriptorFlags::READ | DescriptorFlags::MUTATE_DIRECTORY,
+            Handle::Device(_) => DescriptorFlags::READ | DescriptorFlags::WRITE,
+        })
+    }
+
+    fn get_type(&mut self, fd: Fd) -> FsResult<DescriptorType> {
+        Ok(match self.handle(&fd)? {
+            Handle::File(_) => DescriptorType::RegularFile,
+            Handle::Folder { .. } => DescriptorType::Directory,
+            Handle::Device(_) => DescriptorType::CharacterDevice,
+        })
+    }
+
+    fn stat(&mut self, fd: Fd) -> FsResult<DescriptorStat> {
+        Ok(self.stat_handle(&fd)?.into())
+    }
+
+    fn stat_at(&mut self, fd: Fd, how: PathFlags, path: String) -> FsResult<DescriptorStat> {
+        Ok(self.call.files.stat(&self.at(&fd, &path)?, follows(how))?.into())
+    }
+
+    fn metadata_hash(&mut self, fd: Fd) -> FsResult<MetadataHashValue> {
+        Ok(self.stat_handle(&fd)?.into())
+    }
+
+    fn metadata_hash_at(&mut self, fd: Fd, how: PathFlags, path: String) -> FsResult<MetadataHashValue> {
+        Ok(self.call.files.stat(&self.at(&fd, &path)?, follows(how))?.into())
+    }
+
+    fn is_same_object(&mut self, a: Fd, b: Fd) -> wasmtime::Result<bool> {
+        Ok(matches!((self.stat_handle(&a), self.stat_handle(&b)), (Ok(a), Ok(b)) if a.id == b.id))
+    }
+
+    fn set_times(&mut self, fd: Fd, accessed: NewTimestamp, modified: NewTimestamp) -> FsResult<()> {
+        let (accessed, modified) = (time(accessed)?, time(modified)?);
+        match self.handle(&fd)? {
+            Handle::File(file) if file.writable => Ok(file.set_times(accessed, modified)?),
+            Handle::File(file) => Ok(self.call.files.set_times(file.path(), false, accessed, modified)?),
+            Handle::Folder { path, .. } => Ok(self.call.files.set_times(path, true, accessed, modified)?),
+            Handle::Device(_) => Ok(()),
+        }
+    }
+
+    fn set_times_at(&mut self, fd: Fd, how: PathFlags, path: String, a: NewTimestamp, m: NewTimestamp) -> FsResult<()> {
+        Ok(self.call.files.set_times(&self.at(&fd, &path)?, follows(how), time(a)?, time(m)?)?)
+    }
+
+    fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
+        let entries = self.call.files.list(&self.at(&fd, ".")?)?;
+        let mut memory = self.call.budget.memory.share();
+        let size = size_of_val(&entries[..]) + entries.iter().map(|(name, _)| name.len()).sum::<usize>();
+        memory.grow(size as u64).map_err(FsError::trap)?;
+        Ok(cast(&self.table.push(Listing { entries: entries.into_iter(), _memory: memory })?))
+    }
+
+    fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
+        Ok(self.call.files.create_dir(&self.at(&fd, &path)?)?)
+    }
+
+    fn remove_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
+        Ok(self.call.files.remove_dir(&self.at(&fd, &path)?)?)
+    }
+
+    fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
+        Ok(self.call.files.remove_file(&self.at(&fd, &path)?)?)
+    }
+
+    fn rename_at(&mut self, fd: Fd, from: String, to_fd: Fd, to: String) -> FsResult<()> {
+        Ok(self.call.files.rename(&self.at(&fd, &from)?, &self.at(&to_fd, &to)?)?)
+    }
+
+    fn link_at(&mut self, fd: Fd, how: PathFlags, from: String, to_fd: Fd, to: String) -> FsResult<()> {
+        Ok(self.call.files.hard_link(&self.at(&fd, &from)?, follows(how), &self.at(&to_fd, &to)?)?)
+    }
+
+    fn symlink_at(&mut self, fd: Fd, target: String, path: String) -> FsResult<()> {
+        Ok(self.call.files.symlink(&target, &self.at(&fd, &path)?)?)
+    }
+
+    fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
+        Ok(self.call.files.read_link(&self.at(&fd, &path)?)?)
+    }
+}

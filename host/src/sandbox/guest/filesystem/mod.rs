@@ -1,0 +1,49 @@
+//! `wasi:filesystem` over our own [`Files`](crate::sandbox::files::Files).
+//!
+//! The bindings are wasmtime-wasi's, whose handles are just numbers. What the table holds under those numbers is
+//! ours, and the table checks its type on every use.
+
+mod convert;
+mod descriptor;
+mod preopens;
+
+use wasmtime::component::Resource;
+use wasmtime_wasi::p2::bindings::sync::filesystem::types::{self, DirectoryEntry, DirectoryEntryStream, ErrorCode};
+use wasmtime_wasi::p2::{FsError, FsResult};
+
+use super::Guest;
+use crate::sandbox::budget::Share;
+use crate::sandbox::files::{FileError, Kind};
+
+/// A folder's entries that the guest has not read yet.
+struct Listing {
+    entries: std::vec::IntoIter<(String, Kind)>,
+    _memory: Share,
+}
+
+/// The same handle, under the type that the table or the bindings know it by.
+fn cast<From: 'static, To: 'static>(resource: &Resource<From>) -> Resource<To> {
+    Resource::new_own(resource.rep())
+}
+
+impl types::Host for Guest {
+    fn convert_error_code(&mut self, error: FsError) -> wasmtime::Result<ErrorCode> {
+        Ok(error.downcast()?.into())
+    }
+
+    fn filesystem_error_code(&mut self, error: Resource<wasmtime::Error>) -> wasmtime::Result<Option<ErrorCode>> {
+        Ok(self.table.get(&error)?.downcast_ref::<FileError>().map(|error| convert::error_code(error).into()))
+    }
+}
+
+impl types::HostDirectoryEntryStream for Guest {
+    fn read_directory_entry(&mut self, stream: Resource<DirectoryEntryStream>) -> FsResult<Option<DirectoryEntry>> {
+        let listing: &mut Listing = self.table.get_mut(&cast(&stream))?;
+        Ok(listing.entries.next().map(|(name, kind)| DirectoryEntry { type_: kind.into(), name }))
+    }
+
+    fn drop(&mut self, stream: Resource<DirectoryEntryStream>) -> wasmtime::Result<()> {
+        self.table.delete::<Listing>(cast(&stream))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! The host's side of a running guest: its state, and one file for each capability that it imports.
+
+mod cli;
+mod context;
+mod filesystem;
+mod http;
+mod memory;
+mod modes;
+mod process;
+mod report;
+mod services;
+mod streams;
+
+use std::sync::Arc;
+
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
+use wasmtime_wasi::p2::bindings::{cli as wasi_cli, filesystem::preopens, sync::filesystem::types};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use self::bindings::wasm_skill::skill::types::Failure;
+use super::{Call, Process};
+use crate::Error;
+
+/// Streams, timers and the like are small, but each takes host memory.
+const MAX_HANDLES: usize = 1 << 16;
+
+pub(super) mod bindings {
+    wasmtime::component::bindgen!({
+        path: ["wit", "runtimes/wit"],
+        world: "wasm-skill:runtime/interpreter",
+        imports: {
+            "wasm-skill:skill/process.run": async | trappable,
+            "wasm-skill:skill/http.send": async | trappable,
+            "wasm-skill:runtime/services.ask": async | trappable,
+            default: trappable,
+        },
+        exports: { default: async },
+    });
+}
+
+/// The state of one instance.
+pub(crate) struct Guest {
+    pub(super) call: Arc<Call>,
+    pub(super) memory: memory::Memory,
+    /// Whether the guest resolves relative paths itself. See `preopens`.
+    pub(super) knows_working_dir: bool,
+    process: Process,
+    wasi: WasiCtx,
+    table: ResourceTable,
+}
+
+impl Guest {
+    pub(super) fn new(call: Arc<Call>, process: Process) -> Self {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        Self {
+            memory: memory::Memory(call.budget.memory.share()),
+            knows_working_dir: false,
+            wasi: WasiCtx::builder().allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).build(),
+            table,
+            call,
+            process,
+        }
+    }
+}
+
+impl WasiView for Guest {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+/// Everything that a guest can import.
+pub(super) fn linker(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<Guest>> {
+    type Own = HasSelf<Guest>;
+    let mut linker = Linker::new(engine);
+    // Ours replace the stock interfaces below. The stock ones have no folder and no stream to give away.
+    wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
+    linker.allow_shadowing(true);
+    types::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
+    preopens::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
+    wasi_cli::environment::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
+    wasi_cli::stdin::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
+    wasi_cli::stdout::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
+    wasi_cli::stderr::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
+    bindings::Interpreter::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
+    Ok(linker)
+}
+
+impl bindings::wasm_skill::skill::types::Host for Guest {}
+
+/// Splits errors into those that the guest may see and handle, and those that end the call.
+fn answer<T>(result: Result<T, Error>) -> wasmtime::Result<Result<T, Failure>> {
+    Ok(match result {
+        Ok(value) => Ok(value),
+        Err(Error::Stopped(stop)) => return Err(stop.into()),
+        Err(Error::NotFound(message)) => Err(Failure::NotFound(message)),
+        Err(Error::Refused(refusal)) => Err(Failure::Refused(refusal.to_string())),
+        Err(error) => Err(Failure::Failed(error.to_string())),
+    })
+}

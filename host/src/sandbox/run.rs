@@ -1,0 +1,107 @@
+//! The three ways into a guest. Each gets a fresh instance.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use wasmtime::component::{Instance, Val};
+use wasmtime::{Store, UpdateDeadline};
+use wasmtime_wasi::I32Exit;
+use wasmtime_wasi::p2::bindings::Command;
+
+use super::engine::Compiled;
+use super::guest::{Guest, bindings};
+use super::interface::Function;
+use super::{Call, Ending, Process, Stop};
+use crate::Error;
+
+impl Compiled {
+    /// Runs a guest that exports `wasi:cli/run`.
+    pub async fn run_command(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
+        let mut store = self.store(call, process);
+        let run = async {
+            let instance = self.instantiate(&mut store).await?;
+            let result = Command::new(&mut store, &instance)?.wasi_cli_run().call_run(&mut store).await?;
+            Ok(u8::from(result.is_err()))
+        };
+        run.await.or_else(exit_status)
+    }
+
+    /// Runs one of the host's own interpreters.
+    pub async fn run_interpreter(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
+        let (args, env, cwd) = (process.args.clone(), process.env.clone(), process.cwd.clone());
+        let mut store = self.store(call, process);
+        store.data_mut().knows_working_dir = true;
+        let run = async {
+            let instance = self.instantiate(&mut store).await?;
+            bindings::Interpreter::new(&mut store, &instance)?.call_interpret(&mut store, &args, &env, &cwd).await
+        };
+        run.await.or_else(exit_status)
+    }
+
+    /// Calls an exported function with arguments that [`Function::encode`] made.
+    pub async fn run_function(
+        &self,
+        call: &Arc<Call>,
+        process: Process,
+        function: &Function,
+        arguments: &[Val],
+    ) -> Result<Ending, Error> {
+        let mut store = self.store(call, process);
+        let mut results = vec![Val::Bool(false); function.result_count()];
+        let run = async {
+            let instance = self.instantiate(&mut store).await?;
+            let (interface, name) = function.export();
+            let interface = interface.and_then(|name| instance.get_export_index(&mut store, None, name));
+            let export = instance.get_export_index(&mut store, interface.as_ref(), name);
+            let export = export.and_then(|index| instance.get_func(&mut store, index));
+            let export = export.ok_or_else(|| wasmtime::format_err!("it does not export {name}"))?;
+            export.call_async(&mut store, arguments, &mut results).await
+        };
+        if let Err(error) = run.await {
+            return exit_status(error).map(Ending::Exited);
+        }
+        let result = function.decode(results);
+        let (Ok(value) | Err(value)) = &result;
+        call.budget.output.spend(size(value))?;
+        Ok(result.map_or_else(Ending::Failed, Ending::Returned))
+    }
+
+    fn store(&self, call: &Arc<Call>, process: Process) -> Store<Guest> {
+        let mut store = Store::new(self.pre.engine(), Guest::new(call.clone(), process));
+        store.limiter(|guest| &mut guest.memory);
+        // Bounds what the host allocates for the values that a guest hands over.
+        store.set_hostcall_fuel(usize::try_from(call.budget.limits.memory).unwrap_or(usize::MAX));
+        let ticking = self.ticker.keep_ticking();
+        store.epoch_deadline_callback(move |store| {
+            let _ = &ticking;
+            store.data().call.budget.clock.left()?;
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+        });
+        store.set_epoch_deadline(1);
+        store
+    }
+
+    async fn instantiate(&self, store: &mut Store<Guest>) -> wasmtime::Result<Instance> {
+        store.data().call.budget.clock.start();
+        self.pre.instantiate_async(store).await
+    }
+}
+
+/// Tells an exit from a limit and from a crash, which all unwind the guest as errors.
+fn exit_status(error: wasmtime::Error) -> Result<u8, Error> {
+    if let Some(I32Exit(status)) = error.downcast_ref() {
+        return Ok(*status as u8);
+    }
+    let stop = error.downcast_ref::<Stop>().cloned();
+    Err(stop.unwrap_or_else(|| Stop::Trap(error.root_cause().to_string().replace("wasm trap: ", ""))).into())
+}
+
+/// About as many bytes as `value` takes when it is printed.
+fn size(value: &Value) -> u64 {
+    match value {
+        Value::String(text) => text.len() as u64 + 2,
+        Value::Array(items) => items.iter().map(size).sum::<u64>() + 2,
+        Value::Object(fields) => fields.iter().map(|(key, value)| key.len() as u64 + size(value)).sum::<u64>() + 2,
+        _ => 4,
+    }
+}

@@ -1,0 +1,216 @@
+//! A guest's stdin, stdout and stderr.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use wasmtime_wasi::cli::StdinStream;
+use wasmtime_wasi::p2::pipe::MemoryInputPipe;
+use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, OutputStream, Pollable, StreamError, StreamResult};
+
+use super::Stop;
+use super::budget::{Budget, Meter, Share};
+
+/// The most that a guest moves through a stream in one step.
+pub(super) const CHUNK: usize = 1 << 20;
+
+type Writer = Box<dyn Write + Send>;
+
+/// Where a call's stdin comes from, and where its stdout and stderr go.
+pub struct Io {
+    stdin: Source,
+    stdout: Option<Writer>,
+    stderr: Option<Writer>,
+}
+
+impl Io {
+    /// An empty stdin, with stdout and stderr collected in the [`Outcome`](crate::Outcome).
+    pub fn capture() -> Self {
+        Self { stdin: Source::bytes(Vec::new()), stdout: None, stderr: None }
+    }
+
+    /// Gives the guest these bytes as its stdin.
+    pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
+        self.stdin = Source::bytes(bytes.into());
+        self
+    }
+
+    /// Gives the guest this process's stdin, which is read only when the guest asks.
+    pub fn inherit_stdin(mut self) -> Self {
+        self.stdin = Source::Host;
+        self
+    }
+
+    /// Streams stdout to `writer`, which may block.
+    pub fn stdout(mut self, writer: impl Write + Send + 'static) -> Self {
+        self.stdout = Some(Box::new(writer));
+        self
+    }
+
+    /// Streams stderr to `writer`, which may block.
+    pub fn stderr(mut self, writer: impl Write + Send + 'static) -> Self {
+        self.stderr = Some(Box::new(writer));
+        self
+    }
+
+    pub(super) fn open(self, budget: &Budget) -> Stdio {
+        let sink = |writer: Option<Writer>| {
+            let target = writer.map_or_else(|| Target::Buffer(Mutex::default()), |w| Target::Relay(Relay::new(w)));
+            Sink(Arc::new((target, Cost::Output(budget.output.clone()))))
+        };
+        Stdio { stdin: self.stdin, stdout: sink(self.stdout), stderr: sink(self.stderr) }
+    }
+}
+
+/// The three streams of one guest. A clone shares them.
+#[derive(Clone)]
+pub(crate) struct Stdio {
+    pub stdin: Source,
+    pub stdout: Sink,
+    pub stderr: Sink,
+}
+
+#[derive(Clone)]
+pub(crate) enum Source {
+    Bytes(MemoryInputPipe),
+    Host,
+}
+
+impl Source {
+    pub fn bytes(bytes: Vec<u8>) -> Self {
+        Self::Bytes(MemoryInputPipe::new(bytes))
+    }
+
+    pub fn stream(&self) -> DynInputStream {
+        match self {
+            Self::Bytes(pipe) => Box::new(pipe.clone()),
+            Self::Host => std::io::stdin().p2_stream(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Sink(Arc<(Target, Cost)>);
+
+enum Target {
+    Buffer(Mutex<Vec<u8>>),
+    Relay(Arc<Relay>),
+}
+
+enum Cost {
+    Output(Arc<Meter>),
+    Memory(Mutex<Share>),
+}
+
+impl Sink {
+    /// Collects a child's output for its parent. Nobody else sees it, so it counts as memory and not as output.
+    pub fn pipe(budget: &Budget) -> Self {
+        Self(Arc::new((Target::Buffer(Mutex::default()), Cost::Memory(Mutex::new(budget.memory.share())))))
+    }
+
+    pub fn stream(&self) -> DynOutputStream {
+        Box::new(self.clone())
+    }
+
+    pub fn send(&self, bytes: &[u8]) -> Result<(), Stop> {
+        let (target, cost) = &*self.0;
+        match cost {
+            Cost::Output(meter) => meter.spend(bytes.len() as u64)?,
+            Cost::Memory(share) => share.lock().grow(bytes.len() as u64)?,
+        }
+        match target {
+            Target::Buffer(buffer) => buffer.lock().extend_from_slice(bytes),
+            Target::Relay(relay) => relay.send(bytes),
+        }
+        Ok(())
+    }
+
+    /// Waits until all that was sent has been written.
+    pub async fn drained(&self) {
+        if let Target::Relay(relay) = &self.0.0 {
+            // The sender lives in `relay`, so the channel cannot close.
+            let _ = relay.queue.subscribe().wait_for(|queue| !queue.busy).await;
+        }
+    }
+
+    /// What was collected, which is nothing for a streamed sink.
+    pub fn take(&self) -> Vec<u8> {
+        match &self.0.0 {
+            Target::Buffer(buffer) => std::mem::take(&mut buffer.lock()),
+            Target::Relay(_) => Vec::new(),
+        }
+    }
+}
+
+impl OutputStream for Sink {
+    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
+        self.send(&bytes).map_err(|stop| StreamError::Trap(stop.into()))
+    }
+
+    fn flush(&mut self) -> StreamResult<()> {
+        Ok(())
+    }
+
+    fn check_write(&mut self) -> StreamResult<usize> {
+        let Target::Relay(relay) = &self.0.0 else { return Ok(CHUNK) };
+        match *relay.queue.borrow() {
+            Queue { closed: true, .. } => Err(StreamError::Closed),
+            Queue { busy: true, .. } => Ok(0),
+            _ => Ok(CHUNK),
+        }
+    }
+}
+
+#[async_trait::async_trait]
+impl Pollable for Sink {
+    async fn ready(&mut self) {
+        self.drained().await;
+    }
+}
+
+/// Writes on another thread, so that a reader who stops reading cannot hold a call past its time limit.
+struct Relay {
+    writer: Mutex<Writer>,
+    queue: watch::Sender<Queue>,
+}
+
+#[derive(Default)]
+struct Queue {
+    bytes: Vec<u8>,
+    busy: bool,
+    closed: bool,
+}
+
+impl Relay {
+    fn new(writer: Writer) -> Arc<Self> {
+        Arc::new(Self { writer: Mutex::new(writer), queue: watch::Sender::default() })
+    }
+
+    fn send(self: &Arc<Self>, bytes: &[u8]) {
+        self.queue.send_modify(|queue| {
+            queue.bytes.extend_from_slice(bytes);
+            if !std::mem::replace(&mut queue.busy, true) {
+                let relay = self.clone();
+                tokio::task::spawn_blocking(move || relay.drain());
+            }
+        });
+    }
+
+    fn drain(&self) {
+        let mut writer = self.writer.lock();
+        let (mut bytes, mut failed) = (Vec::new(), false);
+        loop {
+            self.queue.send_modify(|queue| {
+                bytes = std::mem::take(&mut queue.bytes);
+                queue.busy = !bytes.is_empty();
+                queue.closed |= failed;
+            });
+            if bytes.is_empty() {
+                return;
+            }
+            failed = writer.write_all(&bytes).and_then(|()| writer.flush()).is_err();
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! End-to-end tests: the real binary and library, with real guests. They share one test binary, as each takes long
+//! to link.
+
+mod commands;
+mod engine;
+mod files;
+mod library;
+mod limits;
+mod links;
+mod support;

@@ -24,6 +24,7 @@ mod runtime;
 mod sandbox;
 mod skill;
 mod storage;
+mod tools;
 
 pub use error::Error;
 pub use event::{Event, LogLevel};
@@ -31,3 +32,4 @@ pub use host::{Activation, Host, HostBuilder, Session, SessionBuilder};
 pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal};
 pub use sandbox::{ArgumentError, Change, ChangeKind, Effects, Ending, Function, Io, Leftover, Outcome, Stop};
 pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped, validate};
+pub use tools::{ActiveSkill, Tool, ToolDefinition, ToolNameError, ToolOutput, Tools};

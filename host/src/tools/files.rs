@@ -1,0 +1,59 @@
+//! What the file tools share. They reach files only through the sandbox's file layer.
+
+use std::sync::{Arc, Weak};
+
+use super::{Answer, State, ToolOutput, report};
+use crate::Error;
+use crate::sandbox::files::{Files, HOME};
+
+/// The largest file that a tool reads.
+pub(super) const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// One run of a file tool, on a thread that may block.
+pub(super) struct Job<'a> {
+    pub files: &'a Files,
+    /// Gone once the caller has dropped its future.
+    caller: Weak<()>,
+}
+
+impl Job<'_> {
+    /// Fails once the call is cancelled or out of time.
+    pub fn check(&self) -> Result<(), Error> {
+        self.caller.upgrade().ok_or_else(|| Error::Host("the call was cancelled".into()))?;
+        self.files.ledger.budget.clock.left()?;
+        Ok(())
+    }
+}
+
+impl State {
+    pub(super) async fn with_files(
+        &self,
+        tool: &str,
+        work: impl FnOnce(&Job) -> Result<String, Error> + Send + 'static,
+    ) -> Answer {
+        let waiting = Arc::new(());
+        let caller = Arc::downgrade(&waiting);
+        let run = move |files: &Files| {
+            let job = Job { files, caller };
+            job.check().and_then(|()| work(&job))
+        };
+        let (result, mut effects) = self.session.with_files(tool, run).await?;
+        // A refusal that ended the tool is its error, and need not be told twice.
+        effects.refusals.clear();
+        Ok(report::with_effects(self, self.answer(result.map(ToolOutput::ok)), effects))
+    }
+}
+
+/// `path` as the shell would take it. Left alone, `~/x` would make a folder called `~`.
+pub(super) fn expand(path: &str) -> String {
+    match path.strip_prefix('~') {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{HOME}{rest}"),
+        _ => path.to_owned(),
+    }
+}
+
+/// A file's text, and whether some bytes had to be replaced. `None` for a binary file.
+pub(super) fn decode(bytes: &[u8]) -> Option<(String, bool)> {
+    let (text, _, replaced) = encoding_rs::UTF_8.decode(bytes);
+    (!text.contains('\0')).then(|| (text.into_owned(), replaced))
+}

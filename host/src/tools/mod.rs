@@ -1,0 +1,186 @@
+//! The tools that a model gets. The agent loop, the MCP server and embedders all use this one set.
+
+mod activate;
+mod bash;
+mod call;
+mod edit;
+mod files;
+mod glob;
+mod grep;
+mod instructions;
+mod paging;
+mod read;
+mod report;
+mod search_skills;
+mod spec;
+mod tool;
+mod tree;
+mod write;
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use parking_lot::Mutex;
+use serde_json::Value;
+
+pub use self::activate::ActiveSkill;
+use self::paging::Outputs;
+use self::spec::{Arguments, Spec};
+pub use self::tool::{Tool, ToolDefinition, ToolNameError, ToolOutput};
+use crate::{Error, Session};
+
+type Answer = Result<ToolOutput, Error>;
+
+/// The tools of one conversation. Clones share it.
+///
+/// The definitions and the instructions never change while it lasts, so a provider's prompt cache stays valid.
+///
+/// ```
+/// # use wasm_skill::{Host, Policy, Tools};
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let workspace = tempfile::tempdir()?;
+/// let host = Host::builder().skill_root("skills").build()?;
+/// let tools = Tools::new(host.session(Policy::new(workspace.path())).build()?);
+/// let output = tools.call("write", serde_json::json!({"path": "notes.txt", "content": "Hello"})).await;
+/// assert!(!output.is_error && output.changed.len() == 1);
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Tools {
+    state: Arc<State>,
+    entries: Vec<Arc<(ToolDefinition, Handler)>>,
+}
+
+struct State {
+    session: Session,
+    active: Mutex<Vec<ActiveSkill>>,
+    outputs: Mutex<Outputs>,
+    /// Held while `write` or `edit` works, so that of two edits sent together neither is lost.
+    writing: Arc<tokio::sync::Mutex<()>>,
+}
+
+type Builtin = for<'a> fn(&'a State, Arguments) -> BoxFuture<'a, Answer>;
+
+enum Handler {
+    Builtin(&'static Spec, Builtin),
+    Added(Box<dyn Fn(Value) -> BoxFuture<'static, ToolOutput> + Send + Sync>),
+}
+
+impl Tools {
+    /// The built-in tools, working within `session`'s policy.
+    pub fn new(session: Session) -> Self {
+        let mut builtins: Vec<(&'static Spec, Builtin)> = vec![
+            (&activate::SPEC, |state, arguments| Box::pin(activate::run(state, arguments))),
+            (&call::SPEC, |state, arguments| Box::pin(call::run(state, arguments))),
+            (&bash::SPEC, |state, arguments| Box::pin(bash::run(state, arguments))),
+            (&read::SPEC, |state, arguments| Box::pin(read::run(state, arguments))),
+            (&write::SPEC, |state, arguments| Box::pin(write::run(state, arguments))),
+            (&edit::SPEC, |state, arguments| Box::pin(edit::run(state, arguments))),
+            (&glob::SPEC, |state, arguments| Box::pin(glob::run(state, arguments))),
+            (&grep::SPEC, |state, arguments| Box::pin(grep::run(state, arguments))),
+        ];
+        if session.catalog().over_budget() {
+            builtins.push((&search_skills::SPEC, |state, arguments| Box::pin(search_skills::run(state, arguments))));
+        }
+        let entries =
+            builtins.into_iter().map(|(spec, run)| Arc::new((spec.definition(), Handler::Builtin(spec, run))));
+        let state = State { session, active: Mutex::default(), outputs: Mutex::default(), writing: Arc::default() };
+        Self { state: Arc::new(state), entries: entries.collect() }
+    }
+
+    /// Adds a tool. Do so before the conversation starts.
+    pub fn with_tool(mut self, tool: impl Tool) -> Result<Self, ToolNameError> {
+        let definition = tool.definition();
+        let name = &definition.name;
+        if !(1..=64).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-') {
+            return Err(ToolNameError::Invalid(definition.name));
+        }
+        // Whether this one is offered depends on the catalog, and adding a skill must not break an embedder.
+        if self.find(name).is_some() || name == search_skills::SPEC.name {
+            return Err(ToolNameError::Taken(definition.name));
+        }
+        let tool = Arc::new(tool);
+        let handler = Handler::Added(Box::new(move |arguments| {
+            let tool = tool.clone();
+            Box::pin(async move { tool.call(arguments).await })
+        }));
+        self.entries.push(Arc::new((definition, handler)));
+        Ok(self)
+    }
+
+    /// The session that the tools work in.
+    pub fn session(&self) -> &Session {
+        &self.state.session
+    }
+
+    /// The part of a system prompt that explains the sandbox and lists the skills.
+    pub fn instructions(&self) -> String {
+        instructions::text(self.session())
+    }
+
+    /// Every tool, in a fixed order.
+    pub fn definitions(&self) -> Vec<ToolDefinition> {
+        self.entries.iter().map(|entry| entry.0.clone()).collect()
+    }
+
+    /// Whether calls of these two tools must run one after the other, in the order that the model gave.
+    pub fn conflicts(&self, first: &str, second: &str) -> bool {
+        ![first, second].iter().all(|name| self.find(name).is_some_and(|(definition, _)| definition.read_only))
+    }
+
+    /// Runs a tool as the model asked. Dropping the future cancels it.
+    pub async fn call(&self, name: &str, arguments: Value) -> ToolOutput {
+        match self.find(name).map(|(_, handler)| handler) {
+            Some(Handler::Builtin(spec, run)) => match spec.check(arguments) {
+                Ok(arguments) => self.state.answer(run(&self.state, arguments).await),
+                Err(problem) => self.state.cut(ToolOutput::error(problem)),
+            },
+            Some(Handler::Added(run)) => self.state.cut(run(arguments).await),
+            None => self.state.cut(ToolOutput::error(self.unknown(name))),
+        }
+    }
+
+    /// Activates a skill that the user picked, by name or folder, even one that is hidden from the model.
+    ///
+    /// Give the model the output's text, which is always the whole activation.
+    pub async fn activate(&self, name_or_folder: &str) -> ToolOutput {
+        let answer = async { self.state.activate(self.session().skill(name_or_folder)?, true).await };
+        self.state.answer(answer.await)
+    }
+
+    /// The skills activated through these tools, the latest last. Keep their texts when a history is shortened.
+    pub fn active(&self) -> Vec<ActiveSkill> {
+        self.state.active.lock().clone()
+    }
+
+    fn find(&self, name: &str) -> Option<&(ToolDefinition, Handler)> {
+        self.entries.iter().map(Arc::as_ref).find(|(definition, _)| definition.name == name)
+    }
+
+    fn unknown(&self, name: &str) -> String {
+        if self.state.skill(name).is_ok() {
+            return format!("{name:?} is a skill, not a tool. Pass its name to `activate_skill`.");
+        }
+        let names: Vec<_> = self.entries.iter().map(|entry| entry.0.name.as_str()).collect();
+        format!("There is no tool {name:?}. The tools are {}. Run a skill's functions with `call`.", names.join(", "))
+    }
+}
+
+impl fmt::Debug for Tools {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.entries.iter().map(|entry| &entry.0.name)).finish()
+    }
+}
+
+impl State {
+    fn answer(&self, answer: Answer) -> ToolOutput {
+        answer.unwrap_or_else(|error| self.cut(ToolOutput::error(report::error(&error))))
+    }
+
+    fn cut(&self, output: ToolOutput) -> ToolOutput {
+        ToolOutput { text: self.outputs.lock().cut(output.text), ..output }
+    }
+}

@@ -1,0 +1,153 @@
+//! Keeps results small enough for a model's context, and lets it read on.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// The most text that one result carries, apart from the notes after it.
+const PAGE_BYTES: usize = 30_000;
+/// How much of a cut output comes from its end, where errors and summaries are.
+const TAIL_BYTES: usize = 8_000;
+/// Older outputs are dropped to stay under this. The newest is always kept.
+const KEPT_BYTES: usize = 32 << 20;
+const PREFIX: &str = "output:";
+
+/// A place in a text. Both count from 1, and columns count characters.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Position {
+    fn of(text: &str, offset: usize) -> Self {
+        let before = &text[..offset];
+        let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+        Self { line: before.matches('\n').count() + 1, column: before[line_start..].chars().count() + 1 }
+    }
+
+    fn as_arguments(self) -> String {
+        match self.column {
+            1 => format!("offset={}", self.line),
+            column => format!("offset={} column={column}", self.line),
+        }
+    }
+}
+
+/// The part of `text` that starts at `from`, and a note on how to get the rest.
+pub(super) fn page(text: &str, from: Position, max_lines: Option<usize>) -> Result<String, String> {
+    let lines = || text.split_inclusive('\n');
+    let total = lines().count();
+    if total == 0 {
+        return Ok("[It is empty.]".to_owned());
+    }
+    let line_start: usize = lines().take(from.line - 1).map(str::len).sum();
+    let line = text[line_start..].split_inclusive('\n').next();
+    let line = line.ok_or_else(|| format!("There is no line {}: the last is {total}.", from.line))?;
+    let column = line.char_indices().nth(from.column - 1);
+    let start = line_start + column.ok_or_else(|| format!("Line {} has no column {}.", from.line, from.column))?.0;
+    let wanted: usize = text[start..].split_inclusive('\n').take(max_lines.unwrap_or(total)).map(str::len).sum();
+    let shown = head(&text[start..start + wanted], PAGE_BYTES);
+    let end = start + shown.len();
+    if end == text.len() {
+        return Ok(shown.to_owned());
+    }
+    Ok(format!("{shown}\n[Cut here, of {total} lines. Read on with {}.]", Position::of(text, end).as_arguments()))
+}
+
+/// At most `bytes` from the start, in whole lines unless the first is too long.
+fn head(text: &str, bytes: usize) -> &str {
+    if text.len() <= bytes {
+        return text;
+    }
+    let head = &text[..text.floor_char_boundary(bytes)];
+    head.rfind('\n').map_or(head, |newline| &head[..=newline])
+}
+
+/// The whole text of the results that were cut, which `read` knows as `output:1`, `output:2` and so on.
+#[derive(Default)]
+pub(super) struct Outputs {
+    kept: VecDeque<Arc<str>>,
+    dropped: usize,
+    bytes: usize,
+}
+
+impl Outputs {
+    /// `text` if it is short, or else its two ends and how to read what lies between.
+    pub fn cut(&mut self, text: String) -> String {
+        if text.len() <= PAGE_BYTES {
+            return text;
+        }
+        let head = head(&text, PAGE_BYTES - TAIL_BYTES);
+        let tail = &text[text.ceil_char_boundary(text.len() - TAIL_BYTES)..];
+        let tail = tail.split_once('\n').map(|(_, lines)| lines).filter(|lines| !lines.is_empty()).unwrap_or(tail);
+        let (omitted, next) = (text.len() - head.len() - tail.len(), Position::of(&text, head.len()).as_arguments());
+        let number = self.keep(&text);
+        format!("{head}\n[{omitted} bytes are left out. For them, `read` path=\"{PREFIX}{number}\" {next}.]\n{tail}")
+    }
+
+    fn keep(&mut self, text: &str) -> usize {
+        self.bytes += text.len();
+        while self.bytes > KEPT_BYTES
+            && let Some(oldest) = self.kept.pop_front()
+        {
+            self.bytes -= oldest.len();
+            self.dropped += 1;
+        }
+        self.kept.push_back(text.into());
+        self.dropped + self.kept.len()
+    }
+
+    /// `None` when `path` does not name an output.
+    pub fn get(&self, path: &str) -> Option<Result<Arc<str>, String>> {
+        let number: usize = path.strip_prefix(PREFIX)?.parse().ok()?;
+        let text = number.checked_sub(self.dropped + 1).and_then(|index| self.kept.get(index));
+        Some(text.cloned().ok_or_else(|| format!("{path} is no longer kept. Run the tool again if you need it.")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const START: Position = Position { line: 1, column: 1 };
+
+    #[test]
+    fn following_the_notes_gives_back_the_whole_text() {
+        let note =
+            regex::Regex::new(r"\n\[Cut here, of \d+ lines. Read on with offset=(\d+)(?: column=(\d+))?.\]$").unwrap();
+        let text = format!("{}{}\r\nend", "a line\n".repeat(9_000), "汉é".repeat(20_000));
+        for max_lines in [None, Some(4_000)] {
+            let (mut whole, mut next) = (String::new(), Some(START));
+            while let Some(from) = next {
+                let page = page(&text, from, max_lines).unwrap();
+                assert!(page.len() < PAGE_BYTES + 100);
+                next = note.captures(&page).map(|found| Position {
+                    line: found[1].parse().unwrap(),
+                    column: found.get(2).map_or(1, |column| column.as_str().parse().unwrap()),
+                });
+                whole += &note.replace(&page, "");
+            }
+            assert!(whole == text);
+        }
+    }
+
+    #[test]
+    fn a_place_past_the_end_is_an_error() {
+        assert_eq!(
+            page("a\nb\n", Position { line: 3, ..START }, None).unwrap_err(),
+            "There is no line 3: the last is 2."
+        );
+        assert_eq!(page("a", Position { column: 9, ..START }, None).unwrap_err(), "Line 1 has no column 9.");
+    }
+
+    #[test]
+    fn old_outputs_make_room_and_keep_their_numbers() {
+        let mut outputs = Outputs::default();
+        assert_eq!(outputs.cut("short".into()), "short");
+        assert!(outputs.cut("汉".repeat(KEPT_BYTES / 3)).contains("\"output:1\" offset=1 column=7334"));
+        assert!(outputs.cut("b".repeat(PAGE_BYTES + 1)).contains("\"output:2\""));
+        assert!(outputs.get("output:1").unwrap().is_err());
+        assert!(outputs.get("output:2").unwrap().unwrap().starts_with('b'));
+        assert!(outputs.get("output:notes.txt").is_none());
+    }
+}

@@ -67,9 +67,10 @@ pub(super) fn parse(path: &Path, text: &str, findings: &mut Findings) -> Result<
 
 /// The known field that `key` stands for, whatever its letter case and separators.
 fn known(key: &str) -> Option<&'static str> {
-    let letters = |text: &'_ str| text.replace(['-', '_'], "").to_ascii_lowercase();
-    let key = letters(key);
-    KNOWN.into_iter().find(|field| letters(field) == key)
+    fn letters(text: &str) -> impl Iterator<Item = u8> {
+        text.bytes().filter(|byte| !matches!(byte, b'-' | b'_')).map(|byte| byte.to_ascii_lowercase())
+    }
+    KNOWN.into_iter().find(|field| letters(field).eq(letters(key)))
 }
 
 /// The position of each known field among `keys`.

@@ -14,6 +14,10 @@ pub(super) const MAX_FIELDS: usize = 256;
 
 /// The top-level keys in order, with repeats, or why `yaml` is not a valid mapping.
 pub(super) fn keys(yaml: &str) -> Result<Vec<String>, String> {
+    // The parser copies a directive's prefix into every node that uses it, which multiplies memory as aliases would.
+    if yaml.contains("%TAG ") || yaml.contains("%TAG\t") {
+        return Err("%TAG directives are not supported".into());
+    }
     serde_yaml::Deserializer::from_str(yaml).deserialize_map(Keys).map_err(|error| error.to_string())
 }
 
@@ -43,12 +47,12 @@ impl<'de> Visitor<'de> for Keys {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut keys = Vec::new();
-        while let Some((key, IgnoredAny)) = map.next_entry()? {
-            // One key past the limit is enough for the caller to refuse.
-            if keys.len() <= MAX_FIELDS {
-                keys.push(key);
-            }
+        // One key past the limit is enough for the caller to refuse.
+        while keys.len() <= MAX_FIELDS {
+            let Some((key, IgnoredAny)) = map.next_entry()? else { return Ok(keys) };
+            keys.push(key);
         }
+        while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
         Ok(keys)
     }
 }

@@ -227,6 +227,7 @@ fn alias_bombs_and_deep_nesting_are_not_expanded() {
         "One",
         "metadata",
     );
+    assert_reads(with_fields("%TAG !e! long\n--- # start\nname: mail\ndescription: One"), "mail", "One", "%TAG");
     let deep = format!("name: mail\ndescription: One\ndeep:\n  {}x", "- ".repeat(20_000));
     assert_reads(with_fields(&deep), "mail", "One", "");
 }

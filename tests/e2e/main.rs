@@ -2,6 +2,7 @@
 //! to link.
 
 mod commands;
+mod discovery;
 mod engine;
 mod files;
 mod library;

@@ -2,10 +2,13 @@
 
 mod call;
 mod exec;
+mod list;
 mod options;
+mod prompt;
 mod sh;
 mod show;
 mod terminal;
+mod validate;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -27,8 +30,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// List the skills that were found, and say why any were skipped
+    List(list::Args),
     /// Print what activating a skill gives the model
     Show(show::Args),
+    /// Print the catalog of skills, as the model gets it
+    Prompt(prompt::Args),
+    /// Check skills strictly against the Agent Skills specification
+    Validate(validate::Args),
     /// Run a skill's script or function
     Exec(exec::Args),
     /// Run a bash command with a skill's grants
@@ -53,6 +62,9 @@ fn dispatch(Cli { skills, command }: Cli) -> anyhow::Result<ExitCode> {
     let host = &host(skills, one_call)?;
     let threads = if one_call { Threads::One } else { Threads::Many };
     match command {
+        Command::List(args) => list::run(host, args),
+        Command::Prompt(args) => prompt::run(host, args),
+        Command::Validate(args) => validate::run(args),
         Command::Show(args) => threads.run(show::run(host, args)),
         Command::Exec(args) => threads.run(exec::run(host, args)),
         Command::Sh(args) => threads.run(sh::run(host, args)),

@@ -9,5 +9,7 @@ mod functions;
 mod library;
 mod limits;
 mod links;
+mod pdf;
+mod sdk;
 mod support;
 mod tools;

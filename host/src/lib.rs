@@ -30,6 +30,8 @@ pub use error::Error;
 pub use event::{Event, LogLevel};
 pub use host::{Activation, Host, HostBuilder, Session, SessionBuilder};
 pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal};
-pub use sandbox::{ArgumentError, Change, ChangeKind, Effects, Ending, Function, Io, Leftover, Outcome, Stop};
+pub use sandbox::{
+    ArgumentError, Change, ChangeKind, Effects, Ending, Function, Io, Leftover, Outcome, Resolver, Stop,
+};
 pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped, validate};
 pub use tools::{ActiveSkill, Tool, ToolDefinition, ToolNameError, ToolOutput, Tools};

@@ -1,6 +1,6 @@
 //! The flags that set a session's policy.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -33,6 +33,15 @@ pub struct GrantFlags {
     /// Allow reading and writing a file or folder
     #[arg(long, value_name = "PATH")]
     allow_write: Vec<PathBuf>,
+    /// Allow HTTP(S) requests to a host, such as example.com or *.example.com:443
+    #[arg(long, value_name = "HOST[:PORT]")]
+    allow_net: Vec<String>,
+    /// Let requests to a host use one of your environment variables, which scripts never see
+    #[arg(long, value_name = "NAME@HOST[:PORT]")]
+    secret: Vec<String>,
+    /// Allow starting one of your programs. It leaves the sandbox, and undo does not cover it
+    #[arg(long, value_name = "PROGRAM")]
+    allow_run: Vec<String>,
     /// Pass on one of your environment variables
     #[arg(long, value_name = "NAME", value_parser = variable_name)]
     allow_env: Vec<String>,
@@ -84,7 +93,7 @@ impl Sandbox {
 impl GrantFlags {
     pub fn grants(&self) -> Result<Grants, Error> {
         // As everywhere on a command line, paths start at the working directory and not at the workspace.
-        let absolute = |path: &PathBuf| {
+        let absolute = |path: &Path| {
             std::path::absolute(path).map_err(|error| Error::Invalid(format!("{}: {error}", path.display())))
         };
         let mut grants = Grants::new();
@@ -93,6 +102,14 @@ impl GrantFlags {
         }
         for path in &self.allow_write {
             grants = grants.allow_write(absolute(path)?);
+        }
+        grants = self.allow_net.iter().try_fold(grants, |grants, host| grants.allow_net(host))?;
+        grants = self.secret.iter().try_fold(grants, |grants, text| secret(grants, text))?;
+        for program in &self.allow_run {
+            grants = match program.contains(std::path::is_separator) {
+                true => grants.allow_run(&absolute(Path::new(program))?.to_string_lossy())?,
+                false => grants.allow_run(program)?,
+            };
         }
         grants = self.allow_env.iter().fold(grants, Grants::allow_env);
         grants = self.env.iter().fold(grants, |grants, (name, value)| grants.env(name, value));
@@ -117,6 +134,19 @@ impl LimitFlags {
 pub fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.map_or_else(|| humantime::parse_duration(text), Ok)
+}
+
+/// Not a clap parser, whose errors repeat their input: a mistaken flag may hold the value itself.
+fn secret(grants: Grants, text: &str) -> Result<Grants, Error> {
+    let usage = "--secret takes a variable's name and a host, as in --secret API_KEY@api.example.com";
+    let (name, host) = text.split_once('@').ok_or_else(|| Error::Invalid(usage.into()))?;
+    let grants = grants.secret(name, host)?;
+    if !std::env::var(name).is_ok_and(|value| !value.trim().is_empty()) {
+        return Err(Error::Invalid(format!(
+            "the variable that --secret names for {host} has no value; export it first"
+        )));
+    }
+    Ok(grants)
 }
 
 fn variable_name(text: &str) -> Result<String, &'static str> {

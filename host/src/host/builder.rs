@@ -9,6 +9,7 @@ use tokio::sync::Semaphore;
 use super::{Host, Inner};
 use crate::Error;
 use crate::runtime::Shared;
+use crate::sandbox::net::{Network, Resolver};
 
 const USER_ROOTS: [&str; 2] = [".agents/skills", ".claude/skills"];
 
@@ -22,11 +23,12 @@ pub struct HostBuilder {
     state_dir: Option<PathBuf>,
     cache_dir: Option<PathBuf>,
     concurrent_calls: u32,
+    network: Option<Arc<Network>>,
 }
 
 impl Default for HostBuilder {
     fn default() -> Self {
-        Self { roots: Vec::new(), state_dir: None, cache_dir: None, concurrent_calls: 32 }
+        Self { roots: Vec::new(), state_dir: None, cache_dir: None, concurrent_calls: 32, network: None }
     }
 }
 
@@ -64,6 +66,12 @@ impl HostBuilder {
         self
     }
 
+    /// Sets who looks up the names in guests' requests. Default: the operating system.
+    pub fn resolver(mut self, resolver: impl Resolver + 'static) -> Self {
+        self.network = Some(Arc::new(Network::with_resolver(resolver)));
+        self
+    }
+
     /// Builds the host. This reads nothing and starts no engine.
     pub fn build(self) -> Result<Host, Error> {
         let user = etcetera::choose_base_strategy().ok();
@@ -78,6 +86,7 @@ impl HostBuilder {
             state_dir,
             own_dirs,
             shared: Arc::new(Shared::new(cache_dir, self.concurrent_calls)),
+            network: self.network.unwrap_or_default(),
             calls: Semaphore::new(self.concurrent_calls as usize),
         })))
     }

@@ -10,7 +10,7 @@ use super::Session;
 use crate::Error;
 use crate::policy::Grants;
 use crate::sandbox::files::{Files, HOME, Layout, Ledger, View, path};
-use crate::sandbox::{Budget, Call, Effects, Ending, Io, Outcome, Process, blocking};
+use crate::sandbox::{Budget, Call, Contacts, Effects, Ending, Io, Outcome, Process, blocking};
 use crate::skill::Skill;
 
 impl Session {
@@ -67,8 +67,8 @@ impl Session {
         self.run(skill, args, io, launch).await
     }
 
-    /// The one path that every guest takes.
-    async fn run<Work: Future<Output = Result<Ending, Error>>>(
+    /// The one path that every guest takes, and the model's `fetch` tool too.
+    pub(crate) async fn run<Work: Future<Output = Result<Ending, Error>>>(
         &self,
         skill: Option<&Skill>,
         args: Vec<String>,
@@ -86,6 +86,8 @@ impl Session {
             files: Files::new(self.view(skill, &grants, &[])?, Ledger::new(budget.clone())),
             grants,
             budget,
+            network: session.host.0.network.clone(),
+            contacts: Contacts::default(),
             events: session.events.clone(),
             launcher: session.runtimes.clone(),
         });

@@ -15,6 +15,7 @@ pub use self::builder::HostBuilder;
 pub use self::session::{Session, SessionBuilder};
 use crate::policy::Policy;
 use crate::runtime::Shared;
+use crate::sandbox::net::Network;
 use crate::skill::Catalog;
 
 /// Finds skills and runs them. Build one and clone it: clones share the engine and compiled code.
@@ -29,6 +30,7 @@ struct Inner {
     /// The folders that no guest may see.
     own_dirs: Vec<PathBuf>,
     shared: Arc<Shared>,
+    network: Arc<Network>,
     /// One permit for each call that may run at once.
     calls: Semaphore,
 }

@@ -1,9 +1,10 @@
 //! What a guest gets beyond the defaults.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Access;
+use super::{Access, HostPattern, SecretGrant, SecretValue};
+use crate::Error;
 
 /// Permissions beyond the defaults. Relative paths start at the workspace.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,6 +16,12 @@ pub struct Grants {
     pub(crate) host_env: BTreeSet<String>,
     pub(crate) env: BTreeMap<String, String>,
     pub(crate) packages: BTreeSet<String>,
+    pub(crate) net: BTreeSet<HostPattern>,
+    pub(crate) secrets: BTreeSet<SecretGrant>,
+    /// The values that do not come from the environment.
+    pub(crate) secret_values: BTreeMap<SecretGrant, SecretValue>,
+    /// Bare names and absolute paths.
+    pub(crate) programs: BTreeSet<String>,
 }
 
 impl Grants {
@@ -66,6 +73,44 @@ impl Grants {
         self
     }
 
+    /// Lets guests send HTTP(S) requests to `HOST[:PORT]`: a name, `*.example.com` for the names below one, an IP
+    /// address, or `*` for all. Without a port it means every port. An address that is not public stays refused
+    /// unless a grant names it; `localhost` names the loopback addresses.
+    pub fn allow_net(mut self, host: &str) -> Result<Self, Error> {
+        self.net.insert(host.parse()?);
+        Ok(self)
+    }
+
+    /// Lets guests use the host's environment variable `name` without seeing it. They get a placeholder, which becomes
+    /// the value in the headers and the query of requests to `host`. That host also needs [`Grants::allow_net`].
+    pub fn secret(mut self, name: &str, host: &str) -> Result<Self, Error> {
+        self.secrets.insert(SecretGrant::new(name, host)?);
+        Ok(self)
+    }
+
+    /// Like [`Grants::secret`], with a value that is not in the environment.
+    pub fn secret_value(mut self, name: &str, host: &str, value: &str) -> Result<Self, Error> {
+        let secret = SecretGrant::new(name, host)?;
+        let value = SecretValue::new(value).ok_or_else(|| Error::Invalid(format!("the secret {name} is empty")))?;
+        self.secrets.insert(secret.clone());
+        self.secret_values.insert(secret, value);
+        Ok(self)
+    }
+
+    /// Lets guests start a program of the host, by a name on its `PATH` or an absolute path, with any arguments.
+    ///
+    /// The program runs outside the sandbox with all of the user's rights, and undo does not cover what it does.
+    pub fn allow_run(mut self, program: &str) -> Result<Self, Error> {
+        let is_name = !program.contains(|c: char| std::path::is_separator(c) || c.is_whitespace() || "*,".contains(c));
+        let path = Path::new(program);
+        if !(is_name || path.is_absolute()) || path.file_name().is_none() || program.contains(char::is_control) {
+            let remedy = "give one name such as git, or an absolute path, with no arguments";
+            return Err(Error::Invalid(format!("{program:?} is not a program to grant: {remedy}")));
+        }
+        self.programs.insert(program.into());
+        Ok(self)
+    }
+
     pub(crate) fn extend(&mut self, more: Self) {
         self.read.extend(more.read);
         self.write.extend(more.write);
@@ -73,11 +118,25 @@ impl Grants {
         self.host_env.extend(more.host_env);
         self.env.extend(more.env);
         self.packages.extend(more.packages);
+        self.net.extend(more.net);
+        self.secrets.extend(more.secrets);
+        self.secret_values.extend(more.secret_values);
+        self.programs.extend(more.programs);
     }
 
     /// The variables that these grants put in a guest's environment.
     pub(crate) fn variables(&self) -> impl Iterator<Item = (String, String)> {
         let from_host = self.host_env.iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)));
-        from_host.chain(self.env.clone())
+        // Last, so that a secret stays hidden even if its variable is granted too.
+        let placeholders = self.known_secrets().map(|(secret, _)| (secret.name.clone(), secret.placeholder()));
+        from_host.chain(self.env.clone()).chain(placeholders)
+    }
+
+    /// The secrets that have a value.
+    pub(crate) fn known_secrets(&self) -> impl Iterator<Item = (&SecretGrant, SecretValue)> {
+        self.secrets.iter().filter_map(|secret| {
+            let from_host = || SecretValue::new(&std::env::var(&secret.name).ok()?);
+            Some((secret, self.secret_values.get(secret).cloned().or_else(from_host)?))
+        })
     }
 }

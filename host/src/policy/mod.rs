@@ -2,18 +2,22 @@
 
 mod approval;
 mod grants;
+mod hosts;
 mod limits;
 pub(crate) mod protected;
 mod refusal;
+mod secrets;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use approval::Consent;
 pub use approval::{ApprovalRequest, Approver, Decision};
 pub use grants::Grants;
+pub(crate) use hosts::{Endpoint, HostPattern};
 pub use limits::Limits;
 pub use refusal::Refusal;
 pub(crate) use refusal::flag;
+pub(crate) use secrets::{SecretGrant, SecretValue};
 
 use crate::Error;
 

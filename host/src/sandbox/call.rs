@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use super::budget::Budget;
 use super::files::Files;
+use super::net::Network;
 use super::stdio::{Io, Stdio};
-use super::{Ending, Outcome, Stop};
+use super::{Contacts, Ending, Outcome, Stop};
 use crate::Error;
 use crate::event::Events;
 use crate::policy::{Grants, Refusal};
@@ -36,6 +37,8 @@ pub(crate) struct Call {
     pub grants: Grants,
     pub budget: Arc<Budget>,
     pub files: Files,
+    pub network: Arc<Network>,
+    pub contacts: Contacts,
     pub events: Events,
     pub launcher: Arc<dyn Launcher>,
 }

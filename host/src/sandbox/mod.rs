@@ -3,10 +3,12 @@
 mod budget;
 mod call;
 mod component;
+mod contacts;
 mod engine;
 pub(crate) mod files;
 mod guest;
 pub(crate) mod interface;
+pub(crate) mod net;
 mod outcome;
 mod run;
 pub(crate) mod stdio;
@@ -14,8 +16,10 @@ pub(crate) mod stdio;
 pub(crate) use budget::Budget;
 pub(crate) use call::{Call, Launcher, Process};
 pub(crate) use component::{Component, MAX_COMPONENT_BYTES};
+pub(crate) use contacts::Contacts;
 pub(crate) use engine::{Compiled, Engine};
 pub use interface::{ArgumentError, Function};
+pub use net::Resolver;
 pub use outcome::{Change, ChangeKind, Effects, Ending, Leftover, Outcome, Stop};
 pub use stdio::Io;
 

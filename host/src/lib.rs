@@ -16,6 +16,8 @@
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks, clippy::print_stdout, clippy::print_stderr)]
 
+#[cfg(feature = "agent")]
+pub mod agent;
 mod error;
 mod event;
 mod host;
@@ -24,6 +26,8 @@ mod runtime;
 mod sandbox;
 mod skill;
 mod storage;
+#[cfg(feature = "agent")]
+mod tls;
 mod tools;
 
 pub use error::Error;

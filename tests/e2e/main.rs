@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary and library, with real guests. They share one test binary, as each takes long
 //! to link.
 
+mod agent;
 mod commands;
 mod discovery;
 mod engine;

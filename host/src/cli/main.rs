@@ -1,14 +1,18 @@
 //! The `wasm-skill` command: a thin client of the library.
 
 mod call;
+mod chat;
 mod exec;
 mod list;
+mod model;
 mod options;
 mod prompt;
+mod run;
 mod sh;
 mod show;
 mod terminal;
 mod validate;
+mod view;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -42,6 +46,10 @@ enum Command {
     Exec(exec::Args),
     /// Run a bash command with a skill's grants
     Sh(sh::Args),
+    /// Have a model carry out one request with the skills
+    Run(run::Args),
+    /// Talk with a model that can use the skills
+    Chat(chat::Args),
 }
 
 fn main() -> ExitCode {
@@ -68,6 +76,8 @@ fn dispatch(Cli { skills, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Show(args) => threads.run(show::run(host, args)),
         Command::Exec(args) => threads.run(exec::run(host, args)),
         Command::Sh(args) => threads.run(sh::run(host, args)),
+        Command::Run(args) => threads.run(run::run(host, args)),
+        Command::Chat(args) => threads.run(chat::run(host, args)),
     }
 }
 

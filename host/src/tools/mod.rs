@@ -8,6 +8,7 @@ mod files;
 mod glob;
 mod grep;
 mod instructions;
+mod names;
 mod paging;
 mod read;
 mod report;
@@ -25,6 +26,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 pub use self::activate::ActiveSkill;
+pub(crate) use self::names::portable_name;
 use self::paging::Outputs;
 use self::spec::{Arguments, Spec};
 pub use self::tool::{Tool, ToolDefinition, ToolNameError, ToolOutput};
@@ -95,7 +97,7 @@ impl Tools {
     pub fn with_tool(mut self, tool: impl Tool) -> Result<Self, ToolNameError> {
         let definition = tool.definition();
         let name = &definition.name;
-        if !(1..=64).contains(&name.len()) || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-') {
+        if portable_name(name) != *name {
             return Err(ToolNameError::Invalid(definition.name));
         }
         // Whether this one is offered depends on the catalog, and adding a skill must not break an embedder.

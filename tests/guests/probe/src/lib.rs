@@ -66,6 +66,11 @@ pub fn step(words: &[&str]) -> Step {
         ["symlink", target, path] => fs::soft_link(target, path)?,
         ["connect", address] => drop(std::net::TcpStream::connect(address)?),
         ["sleep", ms] => std::thread::sleep(Duration::from_millis(ms.parse()?)),
+        ["wait-for", path] => {
+            while !fs::exists(path)? {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+        }
         ["spin"] => loop {
             black_box(());
         },

@@ -1,0 +1,210 @@
+//! The provider for servers that speak one of the three protocols.
+
+use std::error::Error;
+use std::fmt;
+use std::time::Duration;
+
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue};
+use reqwest::{Client, Response, redirect};
+use serde_json::Value;
+
+use super::endpoint::Endpoint;
+use super::presets::PRESETS;
+use super::sse::EventParser;
+use super::wire::{Origin, Protocol};
+use super::{Delta, OnDelta, Provider, ProviderError, Request, failure};
+use crate::agent::{AgentError, Reply, Settings};
+
+const DEFAULT_STALL_TIMEOUT: Duration = Duration::from_secs(300);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_ERROR_BYTES: usize = 64 << 10;
+const MAX_STREAM_BYTES: usize = 256 << 20;
+
+/// Streams turns over OpenAI Chat Completions, OpenAI Responses or Anthropic Messages.
+pub struct HttpProvider {
+    endpoint: Endpoint,
+    client: Client,
+    key: Option<String>,
+    stall_timeout: Duration,
+}
+
+impl HttpProvider {
+    /// A provider whose key, if it needs one, comes from the environment. Nothing is sent yet.
+    pub fn new(settings: &Settings) -> Result<Self, AgentError> {
+        let endpoint = Endpoint::new(settings)?;
+        let key = endpoint.key(settings, |name| std::env::var(name).ok())?;
+        Self::build(settings, endpoint, key.as_deref())
+    }
+
+    /// A provider with the given key, or with none. No key is read from the environment.
+    pub fn with_key(settings: &Settings, key: Option<&str>) -> Result<Self, AgentError> {
+        Self::build(settings, Endpoint::new(settings)?, key)
+    }
+
+    /// The values that [`Settings::provider`] can have.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        PRESETS.iter().map(|preset| preset.name)
+    }
+
+    fn build(settings: &Settings, endpoint: Endpoint, key: Option<&str>) -> Result<Self, AgentError> {
+        let key = key.map(str::trim);
+        let stall_timeout = settings.stall_timeout.unwrap_or(DEFAULT_STALL_TIMEOUT);
+        let mut builder = crate::tls::client_builder()
+            .default_headers(headers(endpoint.preset.protocol, key)?)
+            // On a redirect to another host, reqwest drops Authorization but keeps x-api-key.
+            .redirect(redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .read_timeout(stall_timeout);
+        if endpoint.is_loopback() {
+            builder = builder.no_proxy();
+            if endpoint.url.scheme() == "http" {
+                // A local model should work on a system with no root certificates.
+                builder = builder.tls_certs_only([]);
+            }
+        }
+        let client = builder
+            .build()
+            .map_err(|error| AgentError::Settings(format!("cannot set up HTTP: {}", root_cause(&error))))?;
+        Ok(Self { endpoint, client, key: key.map(str::to_owned), stall_timeout })
+    }
+
+    async fn exchange(&self, request: Request<'_>, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError> {
+        let Endpoint { preset, url, model, .. } = &self.endpoint;
+        let origin = Origin::new(url.as_str(), model, request);
+        let body = self.endpoint.complete_body(preset.protocol.encode(request, &origin));
+        let response = self.client.post(url.clone()).json(&body).send().await.map_err(|error| self.broken(&error))?;
+        if !response.status().is_success() {
+            return Err(self.rejection(response).await);
+        }
+        let mut reply = self.read_stream(response, on_delta).await?;
+        origin.stamp(&mut reply);
+        Ok(reply)
+    }
+
+    async fn rejection(&self, mut response: Response) -> ProviderError {
+        let mut body = Vec::new();
+        while body.len() < MAX_ERROR_BYTES
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            body.extend(chunk);
+        }
+        let (protocol, status) = (self.endpoint.preset.protocol, response.status().as_u16());
+        failure::in_response(protocol, &self.endpoint.shown(), status, response.headers(), &body)
+    }
+
+    async fn read_stream(&self, mut response: Response, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError> {
+        let mut decoder = self.endpoint.preset.protocol.decoder();
+        let mut parser = EventParser::default();
+        let (mut received, mut any_event) = (0, false);
+        let mut cause = ProviderError::temporary("the stream ended before the turn was finished");
+        'stream: loop {
+            // A break in the connection is no failure if it comes after the finish, so the decoder gets the last word.
+            let chunk = response.chunk().await.unwrap_or_else(|error| {
+                cause = self.broken(&error);
+                None
+            });
+            let events = match &chunk {
+                Some(chunk) => parser.feed(chunk)?,
+                None => parser.finish().into_iter().collect(),
+            };
+            for event in events {
+                any_event = true;
+                if event == "[DONE]" {
+                    break 'stream;
+                }
+                let frame: Value = match serde_json::from_str(&event) {
+                    Ok(frame) => frame,
+                    Err(_) if chunk.is_none() => break 'stream,
+                    Err(error) => {
+                        return Err(ProviderError::temporary(format!("the server sent broken JSON: {error}")));
+                    }
+                };
+                if let Some(error) = failure::in_frame(&frame) {
+                    return Err(error);
+                }
+                if decoder.frame(&frame, on_delta)? {
+                    break 'stream;
+                }
+            }
+            let Some(chunk) = chunk else { break };
+            received += chunk.len();
+            if received > MAX_STREAM_BYTES {
+                return Err(ProviderError::Fatal("the server sent more than 256 MiB for one turn".into()));
+            }
+        }
+        if !any_event && !parser.stray().is_empty() {
+            cause = failure::not_a_stream(&self.endpoint.shown(), parser.stray());
+        }
+        decoder.finish().ok_or(cause)
+    }
+
+    fn broken(&self, error: &reqwest::Error) -> ProviderError {
+        let (url, cause) = (self.endpoint.shown(), root_cause(error));
+        if error.is_connect() && self.endpoint.is_loopback() {
+            ProviderError::Fatal(format!("cannot reach {url}: {cause}. Start the server, or correct --base-url."))
+        } else if error.is_connect() {
+            ProviderError::temporary(format!("cannot reach {url}: {cause}"))
+        } else if error.is_timeout() {
+            let limit = humantime::format_duration(self.stall_timeout);
+            ProviderError::temporary(format!(
+                "{url} sent nothing for {limit}; a slow model needs a longer --stall-timeout"
+            ))
+        } else {
+            ProviderError::temporary(format!("the connection to {url} broke: {cause}"))
+        }
+    }
+
+    /// Some servers quote the key in their errors, which end up in logs.
+    fn without_key(&self, mut error: ProviderError) -> ProviderError {
+        let (ProviderError::Temporary { message, .. }
+        | ProviderError::Overflow { message, .. }
+        | ProviderError::Fatal(message)) = &mut error;
+        // Local servers take any word as a key, and hiding a word would garble the message.
+        if let Some(key) = self.key.as_deref().filter(|key| key.len() >= 12) {
+            *message = message.replace(key, "[key]");
+        }
+        error
+    }
+}
+
+impl Provider for HttpProvider {
+    async fn complete(
+        &self,
+        request: Request<'_>,
+        on_delta: &(dyn Fn(Delta) + Send + Sync),
+    ) -> Result<Reply, ProviderError> {
+        self.exchange(request, on_delta).await.map_err(|error| self.without_key(error))
+    }
+}
+
+impl fmt::Debug for HttpProvider {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "HttpProvider({} at {})", self.endpoint.model, self.endpoint.shown())
+    }
+}
+
+fn headers(protocol: Protocol, key: Option<&str>) -> Result<HeaderMap, AgentError> {
+    let mut headers = HeaderMap::new();
+    headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
+    if protocol == Protocol::Anthropic {
+        headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
+    }
+    if let Some(key) = key {
+        let (name, value) = match protocol {
+            Protocol::Anthropic => (reqwest::header::HeaderName::from_static("x-api-key"), key.to_owned()),
+            _ => (AUTHORIZATION, format!("Bearer {key}")),
+        };
+        let mut value = HeaderValue::try_from(value)
+            .map_err(|_| AgentError::Settings("the key holds a line break or another control character".into()))?;
+        value.set_sensitive(true);
+        headers.insert(name, value);
+    }
+    Ok(headers)
+}
+
+fn root_cause(mut error: &dyn Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}

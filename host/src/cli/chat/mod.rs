@@ -1,0 +1,189 @@
+//! `wasm-skill chat`: a conversation in the terminal.
+
+mod input;
+
+use std::ops::ControlFlow;
+use std::process::ExitCode;
+
+use wasm_skill::agent::{Agent, AgentError, Conversation, Message, Store};
+use wasm_skill::{Error, Host, Tools};
+
+use crate::model::Model;
+use crate::options::Sandbox;
+use crate::view::{aside, describe_usage, one_line, show_event};
+use crate::{run, terminal};
+use input::Input;
+
+const COMMANDS: [(&str, &str); 5] = [
+    ("skills", "list the skills, or search them with /skills WORDS"),
+    ("usage", "show the tokens used so far"),
+    ("new", "start a new conversation, with the skills as they are now"),
+    ("help", "show this"),
+    ("exit", "leave (or Ctrl-D)"),
+];
+const SEARCH_RESULTS: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Continue the newest conversation of this workspace
+    #[arg(long = "continue", short, conflicts_with_all = ["resume", "list"])]
+    newest: bool,
+    /// Continue a saved conversation
+    #[arg(long, value_name = "ID", conflicts_with = "list")]
+    resume: Option<String>,
+    /// List the saved conversations
+    #[arg(long)]
+    list: bool,
+    #[command(flatten)]
+    model: Model,
+    #[command(flatten)]
+    sandbox: Sandbox,
+}
+
+struct Chat<'a> {
+    host: &'a Host,
+    sandbox: Sandbox,
+    agent: Agent,
+    store: Store,
+    conversation: Conversation,
+    input: Input,
+}
+
+pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
+    let store = Store::new(host.state_dir().join("conversations"));
+    if args.list {
+        return list(&store);
+    }
+    let agent = args.model.agent(host)?;
+    let tools = run::tools(host, &args.sandbox, show_event)?;
+    let id = if args.newest {
+        let newest = store.list()?.into_iter().find(|saved| saved.workspace == tools.session().workspace());
+        let none = || Error::NotFound("this workspace has no saved conversation; `chat --list` shows all".into());
+        Some(newest.ok_or_else(none)?.id)
+    } else {
+        args.resume
+    };
+    let conversation = match id {
+        Some(id) => resume(&agent, tools, &store, &id).await.map_err(|error| Error::Invalid(error.to_string()))?,
+        None => agent.start_saved(tools, &store),
+    };
+    let input = Input::new(&host.state_dir().join("chat-history"))?;
+    let mut chat = Chat { host, sandbox: args.sandbox, agent, store, conversation, input };
+    chat.greet();
+    while let Some(line) = chat.input.read()?
+        && chat.handle(line.trim()).await?.is_continue()
+    {}
+    chat.name_saved();
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn resume(agent: &Agent, tools: Tools, store: &Store, id: &str) -> Result<Conversation, AgentError> {
+    let workspace = tools.session().workspace().to_owned();
+    let mut conversation = agent.resume(tools, store, id).await?;
+    if let Some(saved) = store.list()?.into_iter().find(|saved| saved.id == id && saved.workspace != workspace) {
+        let moved = format!("this conversation began in {:?}, and the workspace is now {workspace:?}", saved.workspace);
+        terminal::note(format_args!("warning: {moved}"));
+        conversation.add_note(format!("Note: {moved}."));
+    }
+    Ok(conversation)
+}
+
+fn list(store: &Store) -> anyhow::Result<ExitCode> {
+    for saved in store.list()? {
+        let time = humantime::format_rfc3339_seconds(saved.modified.max(std::time::UNIX_EPOCH));
+        terminal::print(format_args!(
+            "{}  {time}  {}  {}",
+            saved.id,
+            saved.workspace.display(),
+            one_line(&saved.title)
+        ))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Chat<'_> {
+    fn greet(&mut self) {
+        let session = self.conversation.tools().session();
+        let skills = session.catalog().skills();
+        self.input.offer(COMMANDS.iter().map(|(name, _)| *name).chain(skills.iter().map(|skill| skill.name())));
+        aside(&format!(
+            "Workspace: {}. Skills: {}. /help lists the commands.",
+            session.workspace().display(),
+            skills.len()
+        ));
+        let messages = self.conversation.messages();
+        if let Some(Message::Assistant(last)) = messages.last() {
+            aside(&format!("Resumed after {} messages. The last: {}", messages.len(), one_line(&last.text)));
+        }
+    }
+
+    fn name_saved(&self) {
+        if let Some(id) = self.conversation.id().filter(|_| !self.conversation.messages().is_empty()) {
+            aside(&format!("Saved. To go on: wasm-skill chat --resume {id}"));
+        }
+    }
+
+    async fn handle(&mut self, line: &str) -> anyhow::Result<ControlFlow<()>> {
+        let (word, rest) = line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()));
+        // A request may start with a path.
+        match word.strip_prefix('/').filter(|name| !name.contains('/')) {
+            None if line.is_empty() => {}
+            None => _ = run::answer(&mut self.conversation, line).await?,
+            Some("exit" | "quit") => return Ok(ControlFlow::Break(())),
+            Some("help") => help()?,
+            Some("skills") => self.list_skills(rest)?,
+            Some("usage") => terminal::print(describe_usage(self.conversation.usage()))?,
+            Some("new") => self.start_afresh(),
+            Some(name) => self.pick_skill(name, rest).await?,
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn start_afresh(&mut self) {
+        match run::tools(self.host, &self.sandbox, show_event) {
+            Ok(tools) => {
+                self.name_saved();
+                self.conversation = self.agent.start_saved(tools, &self.store);
+                self.greet();
+            }
+            Err(error) => terminal::note(format_args!("error: {error}")),
+        }
+    }
+
+    fn list_skills(&self, words: &str) -> std::io::Result<()> {
+        let session = self.conversation.tools().session();
+        let (catalog, active) = (session.catalog(), session.active_skills());
+        let skills =
+            if words.is_empty() { catalog.skills().iter().collect() } else { catalog.search(words, SEARCH_RESULTS) };
+        if skills.is_empty() {
+            aside("No skill was found.");
+        }
+        skills.into_iter().try_for_each(|skill| {
+            let mark = if active.iter().any(|active| active.dir() == skill.dir()) { " (active)" } else { "" };
+            terminal::print(format_args!("/{}{mark}  {}", skill.name(), one_line(skill.description())))
+        })
+    }
+
+    async fn pick_skill(&mut self, name: &str, request: &str) -> std::io::Result<()> {
+        let activated = if self.conversation.tools().session().catalog().get(name).is_some() {
+            tokio::select! {
+                activated = self.conversation.activate(name) => activated,
+                Ok(()) = tokio::signal::ctrl_c() => return Ok(()),
+            }
+        } else {
+            Err(AgentError::Activation(format!("there is no command or skill /{name}; try /help or /skills")))
+        };
+        match activated {
+            Err(error) => terminal::note(format_args!("error: {error}")),
+            Ok(()) if request.is_empty() => aside(&format!("{name} is active, and goes with your next request.")),
+            Ok(()) => _ = run::answer(&mut self.conversation, request).await?,
+        }
+        Ok(())
+    }
+}
+
+fn help() -> std::io::Result<()> {
+    terminal::print("/SKILL   activate a skill; a request may follow on the same line")?;
+    COMMANDS.iter().try_for_each(|(name, effect)| terminal::print(format_args!("/{name:<7} {effect}")))?;
+    terminal::print("Ctrl-C cancels a request. End a line with \\ to go on in the next.")
+}

@@ -1,0 +1,9 @@
+//! The starting point of every HTTP client in this crate.
+
+/// A client builder with TLS ready for use.
+pub(crate) fn client_builder() -> reqwest::ClientBuilder {
+    // This fails only if the embedding application has chosen a provider already, and then its choice stands.
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster than aws-lc")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::Client::builder().user_agent(concat!("wasm-skill/", env!("CARGO_PKG_VERSION")))
+}

@@ -12,5 +12,6 @@ mod limits;
 mod links;
 mod pdf;
 mod sdk;
+mod shell;
 mod support;
 mod tools;

@@ -117,6 +117,7 @@ impl Session {
 /// What a first guest finds in its environment. Nothing of the host's is there unless it was granted.
 fn environment(call: &Call) -> Vec<(String, String)> {
     let usual = [
+        ("CLAUDE_PROJECT_DIR", call.files.workspace()),
         ("HOME", HOME),
         ("LANG", "C.UTF-8"),
         ("PATH", "/usr/bin:/bin"),

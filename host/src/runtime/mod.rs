@@ -1,13 +1,40 @@
 //! Which guest runs a command or a script.
 
 mod context;
+mod locate;
+pub(crate) mod script;
+pub(crate) mod shell;
 
 use std::sync::Arc;
 
 pub(crate) use self::context::{Context, Shared};
+use self::script::{Runner, base_name};
 use crate::Error;
-use crate::sandbox::files::path;
+use crate::sandbox::files::{FileError, path};
 use crate::sandbox::{Call, Component, Launcher, MAX_COMPONENT_BYTES, Process};
+
+/// Where scripts expect the system's programs. The sandbox's commands answer to a path in any of them.
+const PROGRAM_FOLDERS: [&str; 4] = ["/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin"];
+
+const WHAT_RUNS: &str = "the sandbox has bash with its common tools, Python and WebAssembly, and no host programs";
+
+/// An interpreter that the host ships or builds.
+#[derive(Clone, Copy, PartialEq)]
+enum Runtime {
+    Shell,
+}
+
+impl Runtime {
+    /// The interpreter that has the command `name`.
+    fn of(name: &str) -> Option<Self> {
+        shell::has_command(name).then_some(Self::Shell)
+    }
+}
+
+/// Whether one of the sandbox's interpreters has the command `name`.
+pub(crate) fn has_command(name: &str) -> bool {
+    Runtime::of(name).is_some()
+}
 
 /// Starts the programs of one session.
 pub(crate) struct Runtimes {
@@ -17,6 +44,28 @@ pub(crate) struct Runtimes {
 impl Runtimes {
     pub fn new(context: Context) -> Self {
         Self { context }
+    }
+
+    async fn run_command(&self, runtime: Runtime, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
+        match runtime {
+            Runtime::Shell => shell::launch(&self.context, call, process).await,
+        }
+    }
+
+    async fn run_file(&self, call: &Arc<Call>, file: String, mut process: Process) -> Result<u8, Error> {
+        let head = || -> Result<_, FileError> {
+            let opened = call.files.open_to_read(&file)?;
+            Ok((opened.read_at(0, script::HEAD_BYTES)?, opened.stat()?.mode & 0o111 != 0))
+        };
+        let (head, is_executable) = head().map_err(|error| error.about("run", &file))?;
+        let command = match script::runner(&file, &head, is_executable)? {
+            Runner::Wasm => return self.run_component(call, &file, process).await,
+            Runner::Interpreter(command) => command,
+        };
+        let runtime = Runtime::of(&command[0])
+            .ok_or_else(|| Error::Unsupported(format!("{file} needs {}, but {WHAT_RUNS}", command[0])))?;
+        process.args.splice(..1, command.into_iter().chain([file]));
+        self.run_command(runtime, call, process).await
     }
 
     async fn run_component(&self, call: &Arc<Call>, file: &str, process: Process) -> Result<u8, Error> {
@@ -31,19 +80,39 @@ impl Runtimes {
 
 #[async_trait::async_trait]
 impl Launcher for Runtimes {
-    async fn launch(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
-        let program = &process.args[0];
-        if !program.ends_with(".wasm") {
-            return Err(Error::NotFound(format!("{program}: the sandbox has no such command")));
+    async fn launch(&self, call: &Arc<Call>, mut process: Process) -> Result<u8, Error> {
+        let (program, cwd) = (&process.args[0], &process.cwd);
+        let Some(name) = command_name(program) else {
+            let file = path::join(cwd, locate::script(call, cwd, program).trim_start_matches("./"));
+            return self.run_file(call, file, process).await;
+        };
+        if let Some(runtime) = Runtime::of(name) {
+            process.args[0] = name.to_owned();
+            return self.run_command(runtime, call, process).await;
         }
-        self.run_component(call, &path::join(&process.cwd, program), process).await
+        // Instructions also say just `convert.py`, as if the skill's scripts were on the PATH.
+        let own = locate::in_skill(call, cwd, name).filter(|_| name.contains('.'));
+        let file = own.ok_or_else(|| Error::NotFound(format!("{program}: command not found: {WHAT_RUNS}")))?;
+        self.run_file(call, file, process).await
     }
 
-    fn which(&self, _call: &Call, _name: &str) -> Option<String> {
-        None
+    /// For a path, this is the skill's file that it means. The shell asks so for `bash`, `source` and `cd`.
+    fn which(&self, call: &Call, name: &str) -> Option<String> {
+        match command_name(name) {
+            Some(name) => Runtime::of(name).map(|_| format!("/usr/bin/{name}")),
+            None => locate::in_skill(call, call.files.workspace(), name),
+        }
     }
 
     async fn answer(&self, _call: &Arc<Call>, topic: &str, _payload: Vec<u8>) -> Result<Vec<u8>, Error> {
         Err(Error::NotFound(format!("the host has no service called {topic}")))
     }
+}
+
+/// The command that `program` names, unless it names a file.
+fn command_name(program: &str) -> Option<&str> {
+    let Some((folder, name)) = program.rsplit_once('/') else { return Some(program) };
+    // A virtual environment holds links to a native Python, and ours takes its place.
+    let in_environment = base_name(folder) == "bin" && Runtime::of(name).is_some_and(|it| it != Runtime::Shell);
+    (PROGRAM_FOLDERS.contains(&folder) || in_environment).then_some(name)
 }

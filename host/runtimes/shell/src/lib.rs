@@ -1,0 +1,86 @@
+//! The sandbox's shell: bashkit, on the host's files, programs and network.
+
+#![cfg(target_family = "wasm")]
+
+mod files;
+mod programs;
+mod tools;
+
+use std::io::{ErrorKind, IsTerminal};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bashkit::{Bash, Error, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits, StreamData};
+
+wit_bindgen::generate!({ path: ["../../../wit", "../wit"], world: "wasm-skill:runtime/interpreter", generate_all });
+
+/// Commands that only bashkit has, or whose real namesake does something else. They would hide a script's own.
+const UNWANTED: [&str; 15] = [
+    "assert", "busybox", "csv", "dotenv", "glob", "http", "json", "log", "man", "parallel", "retry", "semver",
+    "template", "tomlq", "verify",
+];
+
+/// Deep enough for recursive scripts, and shallow enough to end with a message before the stack does.
+const MAX_NESTING: usize = 200;
+
+struct Shell;
+export!(Shell);
+
+impl Guest for Shell {
+    fn interpret(args: Vec<String>, env: Vec<(String, String)>, cwd: String) -> u8 {
+        let mut bash = build(env, cwd);
+        let options = ExecOptions::new().positional(args).stdin(StreamData::process_stdin());
+        // `bash` and `sh` are commands like `grep`, so this one line serves every way of starting.
+        let run = async { bash.execute(r#""$@""#).options(options).await };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
+        match runtime.map_err(Error::from).and_then(|runtime| runtime.block_on(run)) {
+            Ok(result) => result.exit_code as u8,
+            Err(Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe => 141,
+            Err(error) => {
+                eprintln!("bash: {error}");
+                1
+            }
+        }
+    }
+}
+
+fn build(env: Vec<(String, String)>, cwd: String) -> Bash {
+    let workspace = env.iter().find(|(name, _)| name == "CLAUDE_PROJECT_DIR").map_or(&cwd, |(_, value)| value);
+    let builder = tools::add_to(Bash::builder())
+        .fs(Arc::new(files::Files))
+        .rootfs(false)
+        .follow_symlinks(false) // The host follows them.
+        .command_resolver(Arc::new(programs::Programs { workspace: workspace.into() }))
+        .builtin_filter(|name| !UNWANTED.contains(&name))
+        .limits(limits())
+        .session_limits(SessionLimits::unlimited())
+        .memory_limits(MemoryLimits::unlimited())
+        .tty(0, std::io::stdin().is_terminal());
+    env.into_iter().fold(builder, |builder, (name, value)| builder.env(name, value)).env("PWD", &cwd).cwd(cwd).build()
+}
+
+/// The host bounds time, memory and output, so nothing here should come first.
+fn limits() -> ExecutionLimits {
+    let year = Duration::from_secs(365 * 24 * 60 * 60);
+    ExecutionLimits {
+        max_work_units: u64::MAX,
+        max_aggregate_input_bytes: u64::MAX,
+        max_live_intermediate_bytes: u64::MAX,
+        max_commands: usize::MAX,
+        max_loop_iterations: usize::MAX,
+        max_total_loop_iterations: usize::MAX,
+        max_input_bytes: usize::MAX,
+        max_parser_operations: usize::MAX,
+        max_stdout_bytes: usize::MAX,
+        max_stderr_bytes: usize::MAX,
+        max_word_split_fields: usize::MAX,
+        max_word_split_bytes: usize::MAX,
+        max_background_jobs: usize::MAX,
+        max_function_depth: MAX_NESTING,
+        max_subst_depth: MAX_NESTING,
+        max_subshell_depth: MAX_NESTING,
+        timeout: year,
+        parser_timeout: year,
+        ..ExecutionLimits::default()
+    }
+}

@@ -1,0 +1,107 @@
+//! Commands of our own, where bashkit's are missing or unlike the real ones.
+
+mod bc;
+mod curl;
+mod curl_options;
+mod curl_request;
+mod diff;
+mod tar;
+mod unzip;
+mod web;
+mod wget;
+mod zip;
+
+use std::marker::PhantomData;
+use std::path::PathBuf;
+
+use bashkit::clap::Parser;
+use bashkit::{BashBuilder, Command, CommandContext, CommandStatus, Error, async_trait};
+
+use crate::programs::drain;
+
+pub fn add_to(builder: BashBuilder) -> BashBuilder {
+    builder
+        .command("bc", Parsed::<bc::Bc>(PhantomData))
+        .command("curl", Parsed::<curl_options::Curl>(PhantomData))
+        .command("diff", Parsed::<diff::Diff>(PhantomData))
+        .command("tar", Parsed::<tar::Tar>(PhantomData))
+        .command("unzip", Parsed::<unzip::Unzip>(PhantomData))
+        .command("wget", Parsed::<wget::Wget>(PhantomData))
+        .command("zip", Parsed::<zip::Zip>(PhantomData))
+}
+
+/// A command, as the options that it was given.
+#[async_trait]
+trait Tool: Parser + Send + Sync {
+    /// A chance to respell arguments that clap would not understand.
+    fn respell(args: &[String]) -> Vec<String> {
+        args.to_vec()
+    }
+
+    /// Gives the exit status.
+    async fn run(&self, ctx: &CommandContext<'_>) -> Result<i32, Stop>;
+}
+
+/// Why a command stopped: the exit status, and a message.
+struct Stop(i32, String);
+
+/// A failed write to stdout or stderr.
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Io(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Self(141, String::new()),
+            other => Self(2, reason(other)),
+        }
+    }
+}
+
+struct Parsed<T>(PhantomData<T>);
+
+#[async_trait]
+impl<T: Tool> Command for Parsed<T> {
+    async fn execute(&self, ctx: CommandContext<'_>) -> bashkit::Result<CommandStatus> {
+        let args = [ctx.name.to_owned()].into_iter().chain(T::respell(ctx.args));
+        let (status, stream, message) = match T::try_parse_from(args) {
+            Ok(tool) => match tool.run(&ctx).await {
+                Err(Stop(status, why)) if !why.is_empty() => (status, &ctx.stderr, format!("{}: {why}\n", ctx.name)),
+                Ok(status) | Err(Stop(status, _)) => return Ok(CommandStatus::with_code(status)),
+            },
+            Err(usage) if usage.use_stderr() => (2, &ctx.stderr, format!("{}: {usage}", ctx.name)),
+            Err(help) => (0, &ctx.stdout, help.to_string()),
+        };
+        stream.write_all(message.as_bytes()).await?;
+        Ok(CommandStatus::with_code(status))
+    }
+}
+
+/// Reads a file, or stdin for `-`. On failure the command exits with `status`.
+async fn read(ctx: &CommandContext<'_>, name: &str, status: i32) -> Result<Vec<u8>, Stop> {
+    let bytes = if name == "-" { drain(ctx).await } else { ctx.fs.read_file(&resolve(ctx, name)).await };
+    bytes.map_err(failed(name, status))
+}
+
+/// Writes a file, or stdout for `-`. On failure the command exits with `status`.
+async fn write(ctx: &CommandContext<'_>, name: &str, bytes: &[u8], status: i32) -> Result<(), Stop> {
+    match name {
+        "-" | "/dev/stdout" => Ok(ctx.stdout.write_all(bytes).await?),
+        _ => ctx.fs.write_file(&resolve(ctx, name), bytes).await.map_err(failed(name, status)),
+    }
+}
+
+fn resolve(ctx: &CommandContext<'_>, name: &str) -> PathBuf {
+    bashkit::normalize_path(&ctx.cwd.join(name))
+}
+
+/// For `map_err` on an operation with the file `name`.
+fn failed(name: &str, status: i32) -> impl FnOnce(Error) -> Stop {
+    move |error| Stop(status, format!("{name}: {}", reason(error)))
+}
+
+fn reason(error: Error) -> String {
+    if let Error::Io(error) = error { error.to_string() } else { error.to_string() }
+}
+
+/// Whether `name` matches one of `patterns`, in which `*` also matches `/`.
+fn matches_any(patterns: &[String], name: &str) -> bool {
+    patterns.iter().any(|pattern| pattern == name || glob::Pattern::new(pattern).is_ok_and(|it| it.matches(name)))
+}

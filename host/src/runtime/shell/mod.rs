@@ -1,0 +1,60 @@
+//! The shell: bash and its common tools as one component. Its source is `runtimes/shell`.
+
+mod scan;
+
+use std::io::Read;
+use std::sync::Arc;
+
+use super::Context;
+use crate::Error;
+use crate::sandbox::{Call, Process};
+
+const COMPONENT: &[u8] = include_bytes!("../../../runtimes/shell.wasm.gz");
+
+/// The shell's commands that are programs on a real system, and that any guest can therefore start.
+const COMMANDS: &str = "\
+    [ arch awk b2sum base32 base64 basename basenc bash bc bunzip2 bzcat bzip2 cat chgrp chmod chown cksum clear cmp \
+    column comm cp curl cut date dd df diff dirname du echo egrep env envsubst expand expr factor false fgrep file \
+    find flock fmt fold free gawk getconf grep groups gunzip gzip head hexdump hostid hostname iconv id install join \
+    jq kill less link ln locale logname ls make mawk md5sum mkdir mkfifo mktemp mv nawk nice nl nohup nproc numfmt \
+    od openssl paste patch pgrep pkill pr printenv printf ps pwd readlink realpath rev rg rm rmdir sed seq sh \
+    sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf sleep sort split stat strings sudo sum sync tac tail \
+    tar tee test timeout touch tr tree true truncate tsort tty uname unexpand uniq unlink unzip uptime users uuidgen \
+    watch wc wget which who whoami xargs xxd yes yq zip";
+
+/// What only a script can call: bash's builtins and reserved words.
+const BUILTINS: &str = "\
+    alias bg bind break caller cd compgen complete compopt continue declare dirs disown done enable eval exit export \
+    fc fg fi for getopts help history jobs let local mapfile popd pushd read readarray readonly return select set \
+    shift shopt source times trap typeset ulimit umask unalias unset wait";
+
+pub(super) fn has_command(name: &str) -> bool {
+    COMMANDS.split(' ').any(|command| command == name)
+}
+
+/// The commands that `script` calls by name and that the sandbox lacks, sorted. One that the script first looks for,
+/// as with `command -v`, counts as optional.
+#[allow(dead_code)]
+pub(crate) fn missing_commands(script: &str) -> Vec<String> {
+    let is_builtin = |name: &str| BUILTINS.split(' ').any(|builtin| builtin == name);
+    let commands = scan::required_commands(script).into_iter();
+    commands.filter(|name| !is_builtin(name) && !super::has_command(name)).map(Into::into).collect()
+}
+
+/// Runs a command line of `bash` or one of its tools.
+pub(super) async fn launch(context: &Context, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
+    // Gzip ends with the content's checksum and length, which saves hashing megabytes on each start.
+    let key = blake3::hash(&COMPONENT[COMPONENT.len().saturating_sub(1024)..]).to_hex();
+    let events = call.events.clone();
+    let unpack = move || {
+        events.status("compiling the shell, once");
+        let mut component = Vec::new();
+        flate2::read::GzDecoder::new(COMPONENT).read_to_end(&mut component).map_err(Error::io("unpack the shell"))?;
+        Ok(component)
+    };
+    let shell = {
+        let _pause = call.budget.clock.pause();
+        context.shared.engine()?.load("the shell", &key, unpack).await?
+    };
+    shell.run_interpreter(call, process).await
+}

@@ -11,6 +11,7 @@ mod library;
 mod limits;
 mod links;
 mod pdf;
+mod python;
 mod sdk;
 mod shell;
 mod support;

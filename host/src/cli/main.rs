@@ -8,6 +8,7 @@ mod model;
 mod options;
 mod prompt;
 mod run;
+mod runtime;
 mod sh;
 mod show;
 mod terminal;
@@ -50,6 +51,8 @@ enum Command {
     Run(run::Args),
     /// Talk with a model that can use the skills
     Chat(chat::Args),
+    /// Set up the Python runtime, or carry it to another machine
+    Runtime(runtime::Args),
 }
 
 fn main() -> ExitCode {
@@ -78,6 +81,7 @@ fn dispatch(Cli { skills, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Sh(args) => threads.run(sh::run(host, args)),
         Command::Run(args) => threads.run(run::run(host, args)),
         Command::Chat(args) => threads.run(chat::run(host, args)),
+        Command::Runtime(args) => threads.run(runtime::run(host, args)),
     }
 }
 

@@ -3,6 +3,7 @@
 mod activation;
 mod builder;
 mod calls;
+mod runtimes;
 mod session;
 
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 mod context;
 mod locate;
+pub(crate) mod python;
 pub(crate) mod script;
 pub(crate) mod shell;
 
@@ -22,11 +23,15 @@ const WHAT_RUNS: &str = "the sandbox has bash with its common tools, Python and 
 #[derive(Clone, Copy, PartialEq)]
 enum Runtime {
     Shell,
+    Python,
 }
 
 impl Runtime {
     /// The interpreter that has the command `name`.
     fn of(name: &str) -> Option<Self> {
+        if python::has_command(name) {
+            return Some(Self::Python);
+        }
         shell::has_command(name).then_some(Self::Shell)
     }
 }
@@ -39,16 +44,18 @@ pub(crate) fn has_command(name: &str) -> bool {
 /// Starts the programs of one session.
 pub(crate) struct Runtimes {
     context: Context,
+    python: python::Python,
 }
 
 impl Runtimes {
     pub fn new(context: Context) -> Self {
-        Self { context }
+        Self { context, python: python::Python::default() }
     }
 
     async fn run_command(&self, runtime: Runtime, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
         match runtime {
             Runtime::Shell => shell::launch(&self.context, call, process).await,
+            Runtime::Python => self.python.launch(&self.context, call, process).await,
         }
     }
 
@@ -104,7 +111,10 @@ impl Launcher for Runtimes {
         }
     }
 
-    async fn answer(&self, _call: &Arc<Call>, topic: &str, _payload: Vec<u8>) -> Result<Vec<u8>, Error> {
+    async fn answer(&self, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Result<Vec<u8>, Error> {
+        if let Some(topic) = topic.strip_prefix("python/") {
+            return self.python.answer(&self.context, call, topic, payload).await;
+        }
         Err(Error::NotFound(format!("the host has no service called {topic}")))
     }
 }

@@ -1,0 +1,1 @@
+"""Makes a pre-initialised CPython for WASI behave like the `python3` command."""

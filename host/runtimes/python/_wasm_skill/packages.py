@@ -1,0 +1,120 @@
+"""Asks the host for a package when an import is about to fail."""
+
+import contextlib
+import json
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import FrameType, ModuleType
+
+from . import causes, host, stdlib
+
+# Where the host mounts packages: `MOUNT_ROOT` in `host/src/runtime/python/store.rs`.
+ROOT = "/opt/wasm-skill/python/"
+
+_NOT_THE_PROGRAM = (stdlib.ROOT + "/", "<frozen ", os.path.dirname(__file__) + "/")
+_IMPORT_MACHINERY = ("<frozen ", *(f"{stdlib.ROOT}/{name}" for name in ("importlib/", "runpy.py")))
+
+
+def fetch(topic: str, payload: bytes) -> None:
+    """Has the host install and mount packages, and makes them importable. Raises `OSError`."""
+    folder = host.ask(topic, payload).decode()
+    if folder and folder not in sys.path:
+        sys.path.append(folder)
+
+
+def _pip_record() -> str:
+    """The private home folder lasts for a conversation, and so does what `pip install` did."""
+    return os.path.expanduser("~/.pip-installed.jsonl")
+
+
+def pip_install(requirements: str) -> None:
+    fetch("require", requirements.encode())
+    with open(_pip_record(), "a", encoding="utf-8") as record:
+        print(json.dumps(requirements), file=record)
+
+
+def add_pip_installed() -> None:
+    """The record is only a list of wishes: the host checks each of them against the grants again."""
+    with contextlib.suppress(OSError, ValueError), open(_pip_record(), encoding="utf-8") as record:
+        for line in reversed(record.readlines()):
+            with contextlib.suppress(OSError):
+                fetch("require", str(json.loads(line)).encode())
+
+
+def _importers() -> list[FrameType]:
+    """The frames that led to this import, innermost first."""
+    frames = []
+    frame: FrameType | None = sys._getframe(2)
+    while frame:
+        if not frame.f_code.co_filename.startswith((*_IMPORT_MACHINERY, _NOT_THE_PROGRAM[-1])):
+            frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
+def _is_compiled(name: str, folders: Sequence[str]) -> bool:
+    prefix = name.rpartition(".")[2] + "."
+    return any(
+        entry.startswith(prefix) and entry.endswith(".so")
+        for folder in folders
+        if folder.startswith(ROOT) and os.path.isdir(folder)
+        for entry in os.listdir(folder)
+    )
+
+
+class _LastResort:
+    """The last finder in `sys.meta_path`, so it sees only the imports that nothing else could satisfy."""
+
+    # The main script, near which the host looks for declarations.
+    script: str | None = None
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        frames = _importers()
+        importer = frames[0].f_code.co_filename if frames else ""
+        if importer.startswith(_NOT_THE_PROGRAM):
+            return None
+        if name in sys.stdlib_module_names:
+            self._blame(name, frames, f"`{name}` is a part of the standard library that Python for WASI lacks")
+        elif _is_compiled(name, sys.path if path is None else path):
+            self._blame(name, frames, f"`{name}` is native code, which cannot run in the sandbox")
+        # A package arrives with all that it needs. What else it tries to import is optional.
+        elif path is None and not importer.startswith(ROOT):
+            return self.fetch_module(name)
+        return None
+
+    def fetch_module(self, name: str, by_name_only: bool = False) -> ModuleSpec | None:
+        add_pip_installed()
+        if (spec := PathFinder.find_spec(name)) and (spec.loader or not by_name_only):
+            return spec
+        try:
+            fetch("import", json.dumps({"module": name, "script": self.script, "by_name_only": by_name_only}).encode())
+        except OSError as error:
+            causes.modules[name] = str(error.strerror)
+        return PathFinder.find_spec(name)
+
+    def _blame(self, name: str, frames: list[FrameType], cause: str) -> None:
+        """Charges a package's failed import to the module that the script asked for, which may yet do without it."""
+        inside = [
+            frame.f_globals.get("__name__", name) for frame in frames if frame.f_code.co_filename.startswith(ROOT)
+        ]
+        causes.modules[inside[-1] if inside else name] = cause
+
+
+class _PathFinder(PathFinder):
+    """An installed package comes before a mere folder of its name, such as `markdown`. So does one not yet fetched."""
+
+    @classmethod
+    def find_spec(cls, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path)
+        is_mere_folder = spec and not spec.loader and path is None
+        return last_resort.fetch_module(name, by_name_only=True) if is_mere_folder else spec
+
+
+last_resort = _LastResort()
+
+
+def install() -> None:
+    sys.meta_path[sys.meta_path.index(PathFinder)] = _PathFinder
+    sys.meta_path.append(last_resort)

@@ -1,0 +1,35 @@
+"""Functions of `os` and `signal` that WASI lacks, and that scripts call in passing."""
+
+import errno
+import os
+import signal
+from typing import NoReturn
+
+from . import shutdown
+from .patching import replace
+
+# Any ordinary user will do. Some scripts refuse to run as root.
+_USER_ID = 1000
+
+
+def _kill(pid: int, number: int) -> None:
+    if pid != os.getpid():
+        raise ProcessLookupError(errno.ESRCH, os.strerror(errno.ESRCH))
+    if number == 0:
+        return
+    if signal.getsignal(number) == signal.SIG_DFL:
+        shutdown.exit_now(128 + number)
+    signal.raise_signal(number)
+
+
+def _no_terminal(fd: int = 1) -> NoReturn:
+    raise OSError(errno.ENOTTY, os.strerror(errno.ENOTTY))
+
+
+def install() -> None:
+    replace(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: _USER_ID))
+    replace(os, getppid=lambda: 1, getlogin=lambda: os.environ.get("USER", "user"))
+    replace(os, get_terminal_size=_no_terminal)
+    replace(os, kill=_kill, _exit=shutdown.exit_now)
+    # No signal ever arrives. Scripts use this one for time limits, and the host has its own.
+    replace(signal, alarm=lambda seconds: 0)

@@ -1,0 +1,36 @@
+//! Setting up Python ahead of its first use, or on a machine that cannot build it.
+
+use std::path::Path;
+
+use super::Host;
+use crate::Error;
+use crate::event::{Event, Events};
+use crate::policy::Policy;
+use crate::runtime::python::Cache;
+
+impl Host {
+    /// Builds and compiles the Python runtime, unless that has been done. The first Python script would do the same.
+    ///
+    /// Building takes the user's Python, with pip or uv, and their package index. A `file` that
+    /// [`Host::export_python`] made takes the place of all that.
+    pub async fn install_python(
+        &self,
+        file: Option<&Path>,
+        on_event: impl Fn(&Event) + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        self.python_cache(on_event).load_interpreter(file).await.map(drop)
+    }
+
+    /// The Python runtime as the content of a file, for this version of wasm-skill on any machine. It is built if need be.
+    pub async fn export_python(&self, on_event: impl Fn(&Event) + Send + Sync + 'static) -> Result<Vec<u8>, Error> {
+        self.python_cache(on_event).export_interpreter().await
+    }
+
+    fn python_cache(&self, on_event: impl Fn(&Event) + Send + Sync + 'static) -> Cache {
+        let mut events = Events::default();
+        events.listen(on_event);
+        // Guests have probably had the working directory as their workspace.
+        let workspace = Policy::implied(".").map(|policy| policy.workspace);
+        Cache::new(self.shared(), events, false, workspace.into_iter().collect())
+    }
+}

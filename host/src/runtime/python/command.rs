@@ -1,0 +1,158 @@
+//! Turns the command lines of `python`, `pip` and `uv` into one for the interpreter.
+
+use crate::Error;
+use crate::policy::Refusal;
+
+/// Options of `uv run` that change nothing here.
+const UV_FLAGS: &str = "-q --quiet -s --script --no-project --isolated --no-sync --frozen --locked --active --offline";
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Command {
+    /// A command line for the interpreter.
+    Python(Vec<String>),
+    /// `uv run` of something else, such as a shell script.
+    Other(Vec<String>),
+}
+
+/// Whether `name` is one of Python's commands, such as `pip` or `python3.12`.
+pub(crate) fn has_command(name: &str) -> bool {
+    let versionless = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    matches!(versionless, "python" | "pip") || name == "uv"
+}
+
+/// `args[0]` is the base name of the command.
+pub(super) fn translate(args: &[String]) -> Result<Command, Error> {
+    let words: Vec<_> = args.iter().map(String::as_str).collect();
+    let python = |start: &[&str], rest: &[&str]| Ok(Command::Python(owned(&[&["python3"], start, rest].concat())));
+    match words.as_slice() {
+        [pip, rest @ ..] if pip.starts_with("pip") => python(&["-I", "-m", "pip"], rest),
+        ["uv", "pip", rest @ ..] => python(&["-I", "-m", "pip"], rest),
+        ["uv", "add", rest @ ..] => python(&["-I", "-m", "pip", "install"], rest),
+        ["uv", "run", rest @ ..] => uv_run(rest),
+        ["uv", ..] => Err(Error::Unsupported(
+            "of uv, the sandbox has `uv run`, `uv pip` and `uv add`; there are no virtual environments to manage"
+                .into(),
+        )),
+        [name, ..] if name.starts_with("python2") => Err(Error::Unsupported("the sandbox has only Python 3".into())),
+        _ => python(&[], words.get(1..).unwrap_or_default()),
+    }
+}
+
+fn uv_run(mut rest: &[&str]) -> Result<Command, Error> {
+    let mut line = vec!["python3".to_owned()];
+    let mut is_script = false;
+    while let [option, after @ ..] = rest
+        && option.starts_with('-')
+        && !matches!(*option, "-" | "-m")
+    {
+        rest = after;
+        let (name, attached) = option.split_once('=').map_or((*option, None), |(name, value)| (name, Some(value)));
+        is_script |= matches!(name, "-s" | "--script");
+        if name == "--" {
+            break;
+        } else if UV_FLAGS.split(' ').any(|flag| flag == name) {
+            continue;
+        } else if !matches!(name, "--with" | "-w" | "--python" | "-p" | "--project") {
+            let reason = "the sandbox's uv takes packages by name, with `--with`, from the user's own index";
+            return Err(Refusal::new(format!("run `uv run {name}`"), reason, None).into());
+        }
+        let value = attached.or_else(|| rest.split_off_first().copied());
+        let value = value.ok_or_else(|| Error::Invalid(format!("`uv run {name}` needs a value")))?;
+        if matches!(name, "--with" | "-w") {
+            line.extend(split_requirements(value).into_iter().map(|requirement| format!("-Xwith={requirement}")));
+        }
+    }
+    match rest {
+        [] => return Err(Error::Invalid("`uv run` needs a script or a command".into())),
+        [program, args @ ..] if *program == "python" || program.starts_with("python3") => line.extend(owned(args)),
+        [script, ..] if is_script || script.ends_with(".py") || script.starts_with('-') => line.extend(owned(rest)),
+        // What a package installs as a command is nearly always its main module too.
+        [program, ..] if line.len() > 1 && !program.contains(['/', '.']) && !matches!(*program, "bash" | "sh") => {
+            line.push("-m".into());
+            line.extend(owned(rest));
+        }
+        _ => return Ok(Command::Other(owned(rest))),
+    }
+    Ok(Command::Python(line))
+}
+
+/// Splits `a>=1,<2,b[x,y]` at the commas that separate packages.
+fn split_requirements(list: &str) -> Vec<String> {
+    let mut requirements: Vec<String> = Vec::new();
+    for part in list.split(',').map(str::trim) {
+        match requirements.last_mut() {
+            Some(last) if part.starts_with(['<', '>', '=', '!', '~']) || last.contains('[') != last.contains(']') => {
+                *last = format!("{last},{part}");
+            }
+            _ => requirements.push(part.to_owned()),
+        }
+    }
+    requirements
+}
+
+/// The script in an interpreter's command line, by the rules of `runtimes/python/_wasm_skill/command_line.py`.
+pub(super) fn script_operand(args: &mut [String]) -> Option<&mut String> {
+    let mut index = 1;
+    while let Some(letters) = args.get(index)?.strip_prefix('-') {
+        index += 1;
+        match letters.find(['c', 'm', 'W', 'X']).map(|at| letters.split_at(at).1) {
+            _ if letters.is_empty() => return None,
+            _ if letters == "-" => break,
+            Some(rest) if rest.starts_with(['c', 'm']) => return None,
+            Some("W" | "X") => index += 1,
+            _ => {}
+        }
+    }
+    args.get_mut(index)
+}
+
+fn owned(words: &[&str]) -> Vec<String> {
+    words.iter().map(ToString::to_string).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(line: &str) -> Vec<String> {
+        line.split(' ').map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn pip_and_uv_become_python() {
+        for (line, expected) in [
+            ("python3.12 -u x.py", "python3 -u x.py"),
+            ("pip3 install a", "python3 -I -m pip install a"),
+            ("uv pip install a", "python3 -I -m pip install a"),
+            ("uv run x.py --with y", "python3 x.py --with y"),
+            ("uv run -q --python 3.12 --script tool", "python3 tool"),
+            ("uv run --with a>=1,<2,b[x,y] --with=c python -c 1", "python3 -Xwith=a>=1,<2 -Xwith=b[x,y] -Xwith=c -c 1"),
+            ("uv run --with a a --help", "python3 -Xwith=a -m a --help"),
+        ] {
+            assert_eq!(translate(&words(line)).unwrap(), Command::Python(words(expected)));
+        }
+        assert_eq!(translate(&words("uv run -- bash x.sh")).unwrap(), Command::Other(words("bash x.sh")));
+    }
+
+    #[test]
+    fn uv_takes_no_index_and_no_missing_value() {
+        assert!(matches!(translate(&words("uv run --index=http://localhost x.py")), Err(Error::Refused(_))));
+        assert!(matches!(translate(&words("uv run --with")), Err(Error::Invalid(_))));
+        assert!(matches!(translate(&words("uv run")), Err(Error::Invalid(_))));
+    }
+
+    #[test]
+    fn the_script_is_the_first_operand() {
+        for (line, expected) in [
+            ("python3 x.py -c", Some("x.py")),
+            ("python3 -uW ignore -Xwith=cm x.py", Some("x.py")),
+            ("python3 -- -x.py", Some("-x.py")),
+            ("python3 -uc x.py", None),
+            ("python3 -m x", None),
+            ("python3 - x.py", None),
+            ("python3 -W", None),
+        ] {
+            assert_eq!(script_operand(&mut words(line)).map(|script| script.as_str()), expected, "{line}");
+        }
+    }
+}

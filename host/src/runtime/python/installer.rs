@@ -1,0 +1,136 @@
+//! The user's own Python, pip and uv. They run natively, so nothing that a guest could have written may steer them.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::process::Command;
+
+use super::staging::Staging;
+
+/// An installer that takes longer than this is stopped.
+const TIME_LIMIT: Duration = Duration::from_secs(15 * 60);
+
+/// Prints whether pip is there, and fails on a Python that is too old for componentize-py.
+const PROBE: &str =
+    "import sys, importlib.util as u; assert sys.version_info >= (3, 9); print(bool(u.find_spec('pip')))";
+
+/// Runs pip, which may start no program but its password helper. `--only-binary` alone is not enough: pip still
+/// builds a dependency that a wheel names by its URL.
+const PIP: &str = "
+import os, runpy, sys
+def forbid(event, args):
+    if event == 'subprocess.Popen' and not os.path.basename(os.fsdecode(args[0] or '')).startswith('keyring'):
+        raise PermissionError('wasm-skill installs wheels only, and builds nothing from source')
+sys.addaudithook(forbid)
+runpy.run_module('pip', run_name='__main__', alter_sys=True)
+";
+
+/// Which Python the wheels are for.
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    /// The user's, which will run them.
+    Host,
+    /// The sandbox's. Some packages work without their native parts, but publish only wheels that have them. Those
+    /// are taken for one fixed platform, and their native parts are never loaded.
+    Guest,
+}
+
+pub(super) struct Installer {
+    python: PathBuf,
+    /// Used if `python` has no pip.
+    uv: Option<PathBuf>,
+    search_path: OsString,
+    /// An empty folder, so that no project's settings are found.
+    cwd: PathBuf,
+}
+
+impl Installer {
+    /// Looks in the folders of `PATH` that lie outside `writable`: a workspace's `.venv` is the guests' to change.
+    pub async fn find(staging: &Staging, writable: &[PathBuf]) -> Result<Self, String> {
+        let is_trusted = |path: &Path| {
+            let outside = |path: &Path| !writable.iter().any(|folder| path.starts_with(folder));
+            path.is_absolute() && outside(path) && path.canonicalize().is_ok_and(|real| outside(&real))
+        };
+        let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+        let folders: Vec<_> = folders.into_iter().filter(|folder| is_trusted(folder)).collect();
+        let programs = |name: &str| -> Vec<PathBuf> {
+            let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+            folders.iter().map(|folder| folder.join(&name)).filter(|path| is_trusted(path)).collect()
+        };
+        let cwd = staging.folder("empty").map_err(|error| error.to_string())?;
+        // This ends uv's search for a project in the folders above.
+        std::fs::write(cwd.join("uv.toml"), "").map_err(|error| error.to_string())?;
+        let search_path = std::env::join_paths(&folders).unwrap_or_default();
+        let mut installer = Self { python: PathBuf::new(), uv: None, search_path, cwd };
+        for python in [programs("python3"), programs("python")].concat() {
+            installer.python = python;
+            if output(&mut installer.python(PROBE)).await.is_ok_and(|has_pip| has_pip == "True") {
+                return Ok(installer);
+            }
+        }
+        for uv in programs("uv") {
+            let found =
+                output(installer.command(&uv).args(["python", "find", "--system", "--no-project", ">=3.9"])).await;
+            if let Some(python) = found.ok().map(PathBuf::from).filter(|python| is_trusted(python)) {
+                return Ok(Self { python, uv: Some(uv), ..installer });
+            }
+        }
+        Err("found no Python 3.9 or later with pip or uv on PATH, outside the workspace".into())
+    }
+
+    /// Unpacks the wheels of `requirements`, and of all that they need, into the folder `into`.
+    pub async fn install(&self, requirements: &[String], target: Target, into: &Path) -> Result<(), String> {
+        let mut command = self.uv.as_ref().map_or_else(|| self.python(PIP), |uv| self.command(uv));
+        if self.uv.is_some() {
+            command.args(["pip", "install", "--quiet", "--no-build", "--link-mode=copy", "--python"]).arg(&self.python);
+        } else {
+            command.args(["install", "--quiet", "--no-input", "--no-user", "--no-compile", "--only-binary=:all:"]);
+            command.args(["--disable-pip-version-check", "--no-warn-conflicts"]).env("PIP_REQUIRE_VIRTUALENV", "0");
+        }
+        if let Target::Guest = target {
+            command.arg("--python-version=3.14").args(match self.uv {
+                Some(_) => ["--python-platform=x86_64-manylinux_2_28"].as_slice(),
+                None => &["--implementation=cp", "--platform=manylinux_2_28_x86_64", "--platform=manylinux2014_x86_64"],
+            });
+        }
+        output(command.arg("--target").arg(into).arg("--").args(requirements)).await.map(drop)
+    }
+
+    /// The command that runs `code` in the user's Python.
+    pub fn python(&self, code: &str) -> Command {
+        let mut command = self.command(&self.python);
+        command.args(["-E", "-c", code]);
+        command
+    }
+
+    fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.cwd).env("PATH", &self.search_path).stdin(Stdio::null()).kill_on_drop(true);
+        // Each of these may point into the workspace. Version managers' shims look for their settings in `PWD`.
+        for name in ["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PYENV_DIR", "PWD", "UV_PROJECT", "UV_WORKING_DIR"] {
+            command.env_remove(name);
+        }
+        command
+    }
+}
+
+/// What the command printed, or else the end of its complaint.
+pub(super) async fn output(command: &mut Command) -> Result<String, String> {
+    let output = tokio::time::timeout(TIME_LIMIT, command.output()).await.map_err(|_| "it took over 15 minutes")?;
+    let output = output.map_err(|error| error.to_string())?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
+    }
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    let complaint = complaint.split("Stack backtrace:").next().unwrap_or_default();
+    let lines: Vec<_> = complaint.lines().map(str::trim).filter(|line| !line.is_empty()).map(without_urls).collect();
+    Err(if lines.is_empty() { output.status.to_string() } else { lines[lines.len().saturating_sub(4)..].join(" ") })
+}
+
+/// Guests and the model get to see the complaint, and the address of a private index often holds its password.
+fn without_urls(line: &str) -> String {
+    let words: Vec<_> = line.split(' ').map(|word| if word.contains("://") { "<address>" } else { word }).collect();
+    words.join(" ").chars().take(300).collect()
+}

@@ -4,6 +4,7 @@
 mod agent;
 mod commands;
 mod discovery;
+mod doctor;
 mod engine;
 mod files;
 mod functions;

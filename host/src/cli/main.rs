@@ -2,6 +2,7 @@
 
 mod call;
 mod chat;
+mod doctor;
 mod exec;
 mod list;
 mod model;
@@ -43,6 +44,8 @@ enum Command {
     Prompt(prompt::Args),
     /// Check skills strictly against the Agent Skills specification
     Validate(validate::Args),
+    /// Say which of a skill's scripts will run, which will not, and why
+    Doctor(doctor::Args),
     /// Run a skill's script or function
     Exec(exec::Args),
     /// Run a bash command with a skill's grants
@@ -77,6 +80,7 @@ fn dispatch(Cli { skills, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Prompt(args) => prompt::run(host, args),
         Command::Validate(args) => validate::run(args),
         Command::Show(args) => threads.run(show::run(host, args)),
+        Command::Doctor(args) => threads.run(doctor::run(host, args)),
         Command::Exec(args) => threads.run(exec::run(host, args)),
         Command::Sh(args) => threads.run(sh::run(host, args)),
         Command::Run(args) => threads.run(run::run(host, args)),

@@ -84,7 +84,8 @@ impl Session {
         let components = self.components(skill).await?;
         let functions: Vec<_> = components.functions.iter().map(|(function, _)| function.clone()).collect();
         let commands = components.commands.iter().map(|file| format!("{file} is a command: run it like a script."));
-        let notes: Vec<_> = commands.chain(components.faults.iter().cloned()).collect();
+        let obstacles = self.diagnose_sources(skill).await?.notes();
+        let notes: Vec<_> = commands.chain(components.faults.iter().cloned()).chain(obstacles).collect();
         let text = skill.activation_text(&functions.iter().map(Function::help).collect::<Vec<_>>(), &notes)?;
 
         let is_new = {
@@ -128,7 +129,7 @@ impl Session {
         Ok(Arc::new(components))
     }
 
-    async fn load_component(&self, skill: &Skill, file: &str) -> Result<Component, Error> {
+    pub(super) async fn load_component(&self, skill: &Skill, file: &str) -> Result<Component, Error> {
         let bytes = read_in(skill.dir(), Path::new(file), MAX_COMPONENT_BYTES)
             .map_err(|error| Error::Unsupported(format!("{file} cannot be read: {error}")))?;
         let wit = read_in(skill.dir(), &Path::new(file).with_extension("wit"), MAX_WIT_BYTES).ok();

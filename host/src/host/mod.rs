@@ -3,6 +3,7 @@
 mod activation;
 mod builder;
 mod calls;
+mod doctor;
 mod runtimes;
 mod session;
 
@@ -13,6 +14,7 @@ use tokio::sync::Semaphore;
 
 pub use self::activation::Activation;
 pub use self::builder::HostBuilder;
+pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use self::session::{Session, SessionBuilder};
 use crate::policy::Policy;
 use crate::runtime::Shared;

@@ -5,6 +5,7 @@ mod locate;
 pub(crate) mod python;
 pub(crate) mod script;
 pub(crate) mod shell;
+pub(crate) mod survey;
 
 use std::sync::Arc;
 
@@ -69,8 +70,7 @@ impl Runtimes {
             Runner::Wasm => return self.run_component(call, &file, process).await,
             Runner::Interpreter(command) => command,
         };
-        let runtime = Runtime::of(&command[0])
-            .ok_or_else(|| Error::Unsupported(format!("{file} needs {}, but {WHAT_RUNS}", command[0])))?;
+        let runtime = Runtime::of(&command[0]).ok_or_else(|| no_interpreter(&file, &command[0]))?;
         process.args.splice(..1, command.into_iter().chain([file]));
         self.run_command(runtime, call, process).await
     }
@@ -117,6 +117,10 @@ impl Launcher for Runtimes {
         }
         Err(Error::NotFound(format!("the host has no service called {topic}")))
     }
+}
+
+fn no_interpreter(file: &str, command: &str) -> Error {
+    Error::Unsupported(format!("{file} needs {command}, but {WHAT_RUNS}"))
 }
 
 /// The command that `program` names, unless it names a file.

@@ -22,7 +22,7 @@ pub(crate) fn runner(file: &str, head: &[u8], is_executable: bool) -> Result<Run
     let extension = base_name(file).rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
     if head.starts_with(b"\0asm") || extension.as_deref() == Some("wasm") {
         return Ok(Runner::Wasm);
-    } else if NATIVE.iter().any(|magic| head.starts_with(magic)) {
+    } else if is_native(head) {
         return unsupported("is a native program, which the sandbox never runs; build it for wasm32-wasip2");
     } else if head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff") {
         return unsupported("is saved as UTF-16; save it as UTF-8");
@@ -42,6 +42,10 @@ pub(crate) fn runner(file: &str, head: &[u8], is_executable: bool) -> Result<Run
         _ => return unsupported("is not a script: it has no `#!` line, and no extension such as .sh or .py"),
     };
     Ok(Runner::Interpreter(vec![interpreter.into()]))
+}
+
+pub(super) fn is_native(head: &[u8]) -> bool {
+    NATIVE.iter().any(|magic| head.starts_with(magic))
 }
 
 /// The last name in a path.

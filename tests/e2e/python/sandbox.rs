@@ -39,7 +39,7 @@ fn writing_needs_a_grant() {
     for (in_child, code, flag) in [
         (false, "open('../outside/secret.txt', 'w')", "--allow-write ../outside"),
         (true, "os.remove('../outside/secret.txt')", "--allow-write ../outside"),
-        (false, "os.chmod('../outside/secret.txt', 0o777)", "--allow-write ../outside"),
+        (false, "os.chmod('.git/config', 0o777)", "--allow-write .git"),
         (false, "os.rename('.env', 'plain')", "--allow-write .env"),
         (false, "open('.git/config', 'a').write('x')", "--allow-write .git"),
     ] {
@@ -96,7 +96,7 @@ fn memory_output_writes_and_open_files_are_bounded() {
     let world = World::new();
     for (in_child, flag, low, high, code, status) in [
         (false, "--max-memory", "128MiB", "512MiB", "bytes(130 << 20)", 137),
-        (true, "--max-memory", "200MiB", "512MiB", "bytes(130 << 20)", 137),
+        (true, "--max-memory", "160MiB", "512MiB", "bytes(130 << 20)", 137),
         (true, "--max-output", "64KiB", "1MiB", "print('x' * 100_000)", 126),
         (false, "--max-write", "64KiB", "1MiB", "open('big', 'wb').write(bytes(100_000))", 126),
         (false, "--max-open-files", "10", "30", "[open(__file__) for _ in range(20)]", 126),

@@ -7,12 +7,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Deserialize;
 
-use super::needs::{Declared, Need, Requirement};
+use super::needs::{Declared, Need, Requirement, unknown_module};
 use super::store::Packages;
 use super::{Cache, Python, bytecode, noted};
 use crate::Error;
 use crate::policy::{Grants, Refusal, flag};
 use crate::runtime::Context;
+use crate::runtime::survey::Sources;
 use crate::sandbox::Call;
 
 /// Installing stops the clock and fills the disk outside any quota, so a session gets only so many tries.
@@ -90,7 +91,7 @@ impl Request<'_> {
         }
         let declared = self.call.skill_dir.as_deref().map_or_else(Declared::default, |folder| {
             let script = script.as_deref().and_then(|script| Path::new(script).strip_prefix(folder).ok());
-            Declared::in_skill(Path::new(folder), script.filter(|script| script.iter().count() < 32))
+            Declared::in_skill(&Sources::open(Path::new(folder)), script.filter(|script| script.iter().count() < 32))
         });
         let granted = self.granted();
         let candidates = [granted.as_slice(), &declared.requirements].concat();
@@ -104,11 +105,10 @@ impl Request<'_> {
             }
             Need::Unknown if by_name_only => Ok(None),
             Need::Unknown => {
-                // What a well-known package holds is in the table, so it is not this module.
-                let could_hold =
-                    |candidate: &Requirement| !candidate.is_well_known() && candidate.native_cause().is_none();
-                let (allowed, others): (Vec<_>, Vec<_>) =
-                    candidates.into_iter().filter(could_hold).partition(|candidate| candidate.is_allowed_by(&granted));
+                let (allowed, others): (Vec<_>, Vec<_>) = candidates
+                    .into_iter()
+                    .filter(Requirement::could_hold_anything)
+                    .partition(|candidate| candidate.is_allowed_by(&granted));
                 let mut failure = None;
                 for group in [allowed, others] {
                     self.allow(&group).await?;
@@ -122,7 +122,7 @@ impl Request<'_> {
                 refuse_rejected(&declared)?;
                 Err(failure.unwrap_or_else(|| {
                     let advice = "if a package holds it, pass --with and that package's name";
-                    Error::NotFound(format!("no declared or well-known package holds the module `{module}`; {advice}"))
+                    Error::NotFound(format!("{}; {advice}", unknown_module(&module)))
                 }))
             }
         }

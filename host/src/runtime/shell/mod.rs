@@ -34,7 +34,6 @@ pub(super) fn has_command(name: &str) -> bool {
 
 /// The commands that `script` calls by name and that the sandbox lacks, sorted. One that the script first looks for,
 /// as with `command -v`, counts as optional.
-#[allow(dead_code)]
 pub(crate) fn missing_commands(script: &str) -> Vec<String> {
     let is_builtin = |name: &str| BUILTINS.split(' ').any(|builtin| builtin == name);
     let commands = scan::required_commands(script).into_iter();

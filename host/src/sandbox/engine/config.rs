@@ -23,7 +23,7 @@ pub(super) fn engine(concurrent_calls: u32) -> wasmtime::Result<Engine> {
 fn common() -> Config {
     let mut config = Config::new();
     // Interpreters must reach their own recursion limits before they reach this one. Host calls use the rest.
-    config.epoch_interruption(true).max_wasm_stack(64 * MIB).async_stack_size(66 * MIB);
+    config.epoch_interruption(true).max_wasm_stack(32 * MIB).async_stack_size(34 * MIB);
     config.native_unwind_info(cfg!(windows)).wasm_component_model_map(true);
     config
 }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Requirement, SkillFolder};
+use super::Requirement;
+use crate::runtime::survey::Sources;
 
 /// More than this in one declaration is not a list that a person could consent to.
 const MAX_REQUIREMENTS: usize = 200;
@@ -37,8 +38,7 @@ impl Declared {
 
     /// Reads `skill.toml`, and each `requirements.txt` and `pyproject.toml` in the skill's folder, in `scripts`, and
     /// in the folders above `script`, which is relative to the skill.
-    pub fn in_skill(skill_dir: &Path, script: Option<&Path>) -> Self {
-        let skill = SkillFolder::open(skill_dir);
+    pub fn in_skill(skill: &Sources, script: Option<&Path>) -> Self {
         let mut declared = Self::default();
         let mut folders: Vec<_> = script.into_iter().flat_map(|script| script.ancestors().skip(1)).collect();
         for usual in [Path::new("scripts"), Path::new("")] {
@@ -138,7 +138,7 @@ mod tests {
         fs::write(skill.path().join("tools/requirements.txt"), "near").unwrap();
         fs::write(skill.path().join("pyproject.toml"), "[project]\ndependencies = ['far']").unwrap();
         fs::write(skill.path().join("skill.toml"), "packages = ['asked']").unwrap();
-        let declared = Declared::in_skill(skill.path(), Some(Path::new("tools/x/run.py")));
+        let declared = Declared::in_skill(&Sources::open(skill.path()), Some(Path::new("tools/x/run.py")));
         assert_eq!(names(&declared), ["near", "far", "asked"]);
     }
 
@@ -149,7 +149,7 @@ mod tests {
         fs::create_dir(root.path().join("skill")).unwrap();
         fs::write(root.path().join("secret"), "hunter2").unwrap();
         std::os::unix::fs::symlink("../secret", root.path().join("skill/requirements.txt")).unwrap();
-        let declared = Declared::in_skill(&root.path().join("skill"), None);
+        let declared = Declared::in_skill(&Sources::open(&root.path().join("skill")), None);
         assert!(declared.requirements.is_empty() && declared.rejected.is_empty());
     }
 }

@@ -70,6 +70,11 @@ impl Requirement {
         }
     }
 
+    /// Whether it may hold a module of another name. What the tables' packages hold is known.
+    pub fn could_hold_anything(&self) -> bool {
+        !self.is_well_known() && self.native_cause().is_none()
+    }
+
     /// Why it cannot run, if it is known to need native code.
     pub fn native_cause(&self) -> Option<String> {
         let (_, package, native) = NATIVE.iter().find(|(_, package, _)| *package == self.name)?;

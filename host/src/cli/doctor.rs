@@ -1,0 +1,80 @@
+//! `wasm-skill doctor`
+
+use std::process::ExitCode;
+
+use serde_json::json;
+use wasm_skill::{Diagnosis, Host, Policy, ScriptStatus, Skill};
+
+use crate::list::one_line;
+use crate::options::GrantFlags;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A skill's name or folder [default: every skill]
+    skill: Option<String>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    grants: GrantFlags,
+}
+
+pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
+    // Nothing runs, so any folder will do as the workspace.
+    let policy = Policy::new(".").read_only(true).grant(args.grants.grants()?);
+    let session = host.session(policy).on_event(terminal::show_event).build()?;
+    let skills = match &args.skill {
+        Some(name) => vec![session.skill(name)?],
+        None => session.catalog().skills().to_vec(),
+    };
+    if skills.is_empty() {
+        terminal::note("no skills were found; name a skill's folder, or pass --skills DIR");
+    }
+    let mut reports = Vec::new();
+    for skill in &skills {
+        let diagnosis = match session.diagnose(skill).await {
+            Ok(diagnosis) => diagnosis,
+            Err(error) if args.skill.is_some() => return Err(error.into()),
+            Err(error) => {
+                terminal::note(format_args!("skipped {}: {error}", skill.name()));
+                continue;
+            }
+        };
+        if args.json {
+            let Diagnosis { scripts, complete, .. } = diagnosis;
+            let path = skill.dir().to_string_lossy();
+            reports.push(json!({ "name": skill.name(), "path": path, "scripts": scripts, "complete": complete }));
+        } else {
+            print(skill, &diagnosis)?;
+        }
+    }
+    if args.json {
+        terminal::print_json(&json!({ "skills": reports }))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print(skill: &Skill, diagnosis: &Diagnosis) -> std::io::Result<()> {
+    let line = |indent: usize, text: &str| terminal::print(format_args!("{:indent$}{}", "", one_line(text)));
+    line(0, &format!("{}{}", skill.name(), if diagnosis.scripts.is_empty() { ": no scripts" } else { "" }))?;
+    for script in &diagnosis.scripts {
+        let status = match script.status {
+            ScriptStatus::Runs => "runs",
+            ScriptStatus::NeedsGrant => "needs a grant",
+            _ => "cannot run",
+        };
+        line(2, &format!("{}: {status}", script.path))?;
+        for finding in &script.findings {
+            let start = if finding.optional { "for some uses, " } else { "" };
+            let remedy = finding.flag.as_ref().map(|flag| format!("; pass {flag}")).unwrap_or_default();
+            line(4, &format!("{start}{}{remedy}", finding.message))?;
+        }
+    }
+    if !diagnosis.complete {
+        line(2, "The skill is too large for the rest of its scripts to be read.")?;
+    }
+    Ok(())
+}

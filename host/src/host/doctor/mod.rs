@@ -1,0 +1,114 @@
+//! Saying what will run and what will not, before anything does.
+
+mod report;
+
+use std::path::{Path, PathBuf};
+
+pub use self::report::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
+use super::Session;
+use crate::Error;
+use crate::policy::{Endpoint, Grants, flag};
+use crate::runtime::python::needs::unknown_module;
+use crate::runtime::survey::{self, Sources, Want, What};
+use crate::sandbox::blocking;
+use crate::skill::Skill;
+
+const MAX_SCRIPTS: usize = 1000;
+
+impl Session {
+    /// Says for each of a skill's scripts whether it will run under this session's grants. Nothing is run or installed.
+    pub async fn diagnose(&self, skill: &Skill) -> Result<Diagnosis, Error> {
+        let mut diagnosis = self.diagnose_sources(skill).await?;
+        for script in diagnosis.scripts.iter_mut().filter(|script| script.path.ends_with(".wasm")) {
+            if let Err(Error::Unsupported(cause)) = self.load_component(skill, &script.path).await {
+                let want = Want { what: What::Language { name: "wasm".into(), cause }, optional: false };
+                *script =
+                    ScriptDiagnosis::new(script.path.clone(), finding(want, &Grants::new()).into_iter().collect());
+            }
+        }
+        Ok(diagnosis)
+    }
+
+    /// All of [`Session::diagnose`] that needs no engine.
+    pub(super) async fn diagnose_sources(&self, skill: &Skill) -> Result<Diagnosis, Error> {
+        let mut grants = self.0.policy.grants.clone();
+        grants.extend(self.0.consent.allowed(Some(skill.name())));
+        let skill = skill.clone();
+        blocking(move || {
+            let (files, instructions) = (skill.files()?, skill.instructions()?);
+            let mut sources = Sources::open(skill.dir());
+            sources.files = files.iter().map(PathBuf::from).collect();
+            sources.packages = grants.packages.clone();
+            let mut scripts = Vec::new();
+            for file in files {
+                let Some(wants) = survey::wants(&sources, &file, &instructions) else { continue };
+                if scripts.len() == MAX_SCRIPTS || sources.is_exhausted() {
+                    return Ok(Diagnosis { scripts, complete: false });
+                }
+                let mut findings: Vec<_> = wants.into_iter().filter_map(|want| finding(want, &grants)).collect();
+                findings
+                    .dedup_by(|later, earlier| later.message == earlier.message && later.optional >= earlier.optional);
+                scripts.push(ScriptDiagnosis::new(file, findings));
+            }
+            Ok(Diagnosis { scripts, complete: !sources.is_exhausted() })
+        })
+        .await
+    }
+}
+
+/// What there is to say about `want`, unless `grants` cover it.
+fn finding(Want { what, mut optional }: Want, grants: &Grants) -> Option<Finding> {
+    let (kind, name, message, flag) = match what {
+        What::Language { name, cause } => (FindingKind::Language, name, cause, None),
+        What::Missing { name, cause } => (FindingKind::Package, name, cause, None),
+        What::Package(name) => {
+            let message = format!("the package {name} is not a well-known one");
+            (FindingKind::Package, name.clone(), message, Some(flag("--with", name)))
+        }
+        What::UnknownModule(name) => {
+            (FindingKind::Package, name.clone(), unknown_module(&name), Some("--with PACKAGE".into()))
+        }
+        What::Program(name) if grants.programs.iter().any(|granted| Path::new(granted).ends_with(&name)) => {
+            return None;
+        }
+        What::Program(name) if is_installed(&name) => {
+            let message = format!("{name} is a host program, which would run outside the sandbox");
+            (FindingKind::Program, name.clone(), message, Some(flag("--allow-run", name)))
+        }
+        What::Program(name) => {
+            let message = format!("{name} is a host program that is not installed; once it is, it needs --allow-run");
+            (FindingKind::Program, name, message, None)
+        }
+        What::Url(None) if !grants.net.is_empty() => return None,
+        What::Url(None) => {
+            let message = "it uses HTTP, and spells out no address".into();
+            (FindingKind::Host, String::new(), message, Some("--allow-net HOST".into()))
+        }
+        What::Url(Some(url)) => {
+            let endpoint = Endpoint::of(&url)?;
+            if grants.net.iter().any(|granted| granted.matches(&endpoint)) {
+                return None;
+            }
+            // Not every address in a script is one that it calls. A user who has granted some has probably chosen.
+            optional |= !grants.net.is_empty();
+            let name = url.authority().to_owned();
+            (
+                FindingKind::Host,
+                name.clone(),
+                format!("it uses HTTP, and names {name}"),
+                Some(flag("--allow-net", name)),
+            )
+        }
+        What::Variable(name) if grants.variables().any(|(granted, _)| granted == name) => return None,
+        What::Variable(name) => {
+            let flag = flag("--secret", format_args!("{name}@HOST"));
+            (FindingKind::Variable, name.clone(), format!("it reads the variable {name}"), Some(flag))
+        }
+    };
+    Some(Finding { kind, name, message, flag, optional })
+}
+
+fn is_installed(program: &str) -> bool {
+    let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&file).is_file())
+}

@@ -1,0 +1,129 @@
+//! What a diagnosis says.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+/// How many scripts, and how many causes, a line for the model names.
+const MAX_NAMED: usize = 6;
+
+/// What will run of a skill, going by the text of its scripts. A name that a script computes is not seen.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// In order of their paths.
+    pub scripts: Vec<ScriptDiagnosis>,
+    /// False if the skill is too large for all of its scripts to be read.
+    pub complete: bool,
+}
+
+/// What will become of one script.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ScriptDiagnosis {
+    /// Its path in the skill's folder.
+    pub path: String,
+    /// The worst that its findings come to, apart from the optional ones.
+    pub status: ScriptStatus,
+    /// What it wants and does not have.
+    pub findings: Vec<Finding>,
+}
+
+/// Whether a script will run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ScriptStatus {
+    /// Nothing was found in its way.
+    Runs,
+    /// It runs once the user grants something.
+    NeedsGrant,
+    /// No grant will make it run.
+    CannotRun,
+}
+
+/// One thing that a script wants and does not have.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What sort of thing it is.
+    pub kind: FindingKind,
+    /// The name of the package, program, language, host or variable.
+    pub name: String,
+    /// The cause, for a person.
+    pub message: String,
+    /// The command-line flag that would supply it, if any would. A word in capitals is for the user to fill in.
+    pub flag: Option<String>,
+    /// Whether the script can do some of its work without it.
+    pub optional: bool,
+}
+
+/// The sorts of [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// The kind of file that the script is.
+    Language,
+    /// A package or a module.
+    Package,
+    /// A program of the host.
+    Program,
+    /// A host on the network.
+    Host,
+    /// An environment variable.
+    Variable,
+}
+
+impl Finding {
+    fn status(&self) -> ScriptStatus {
+        match self.flag {
+            _ if self.optional => ScriptStatus::Runs,
+            Some(_) => ScriptStatus::NeedsGrant,
+            None => ScriptStatus::CannotRun,
+        }
+    }
+}
+
+impl ScriptDiagnosis {
+    pub(super) fn new(path: String, findings: Vec<Finding>) -> Self {
+        Self { path, status: findings.iter().map(Finding::status).max().unwrap_or(ScriptStatus::Runs), findings }
+    }
+}
+
+impl Diagnosis {
+    /// For the model: a line on what cannot run and a line on what needs a grant, where there is any.
+    pub(in crate::host) fn notes(&self) -> Vec<String> {
+        let line = |status: ScriptStatus, start: &str| {
+            let scripts: Vec<_> = self.scripts.iter().filter(|script| script.status == status).collect();
+            let entries = scripts.iter().map(|script| {
+                let findings = script.findings.iter().filter(|finding| finding.status() == status);
+                let causes: BTreeSet<_> = findings.map(brief).collect();
+                format!("{:.200} ({})", script.path, some_of(causes.into_iter()))
+            });
+            (!scripts.is_empty()).then(|| format!("{start}: {}.", some_of(entries)).replace('\n', " "))
+        };
+        let cannot =
+            line(ScriptStatus::CannotRun, "These scripts cannot run here, and installing things will not help");
+        let grant = line(ScriptStatus::NeedsGrant, "These scripts need a grant, which only the user can give");
+        cannot.into_iter().chain(grant).collect()
+    }
+}
+
+fn brief(finding: &Finding) -> String {
+    match (&finding.flag, finding.kind) {
+        (Some(flag), FindingKind::Package) if !flag.contains(&finding.name) => {
+            format!("{flag} for {:.60}", finding.name)
+        }
+        (Some(flag), _) => format!("{flag:.100}"),
+        (None, FindingKind::Program) => format!("host program {:.60}", finding.name),
+        (None, FindingKind::Language) => format!("language: {:.60}", finding.name),
+        (None, _) => format!("{:.60} is not available", finding.name),
+    }
+}
+
+fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
+    let more = items.len().saturating_sub(MAX_NAMED);
+    let named = items.take(MAX_NAMED).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{named} and {more} more") } else { named }
+}

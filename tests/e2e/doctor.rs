@@ -1,0 +1,105 @@
+//! `doctor` says what will run, and activation and a real run agree with it.
+
+use serde_json::{Value, json};
+
+use crate::support::{Output, World};
+
+fn world() -> World {
+    let world = World::new();
+    let gives_up = "import sys\ntry:\n    import docx\nexcept ImportError:\n    sys.exit('pip install it')";
+    world.skill(
+        "mixed",
+        &[
+            ("scripts/plain.py", "import json, yaml\nopen('ran', 'w')\ndef plot():\n    import matplotlib"),
+            ("scripts/word.py", "from parts import writer"),
+            ("scripts/parts/__init__.py", ""),
+            ("scripts/parts/writer.py", gives_up),
+            ("scripts/header.py", "# /// script\n# dependencies = ['rare-tool']\n# ///\nimport rare_tool"),
+            ("scripts/mystery.py", "import mystery_module"),
+            ("scripts/web.py", "from urllib import request\nrequest.urlopen(f'https://api.invalid/{1}')"),
+            ("scripts/history.py", "import subprocess\nsubprocess.run(['sort'])\nsubprocess.run(\n  ['vcs', 'log'])"),
+            ("scripts/slides.sh", "sort </dev/null\nabsent-office --convert"),
+            ("scripts/tool.rb", "puts 1"),
+            ("scripts/broken.wasm", "not wasm"),
+            ("scripts/data.json", "{}"),
+            ("assets/template.py", "import numpy"),
+        ],
+    );
+    world.write("bin/vcs", "");
+    world
+}
+
+/// Each script's path, with its status and the flags or names of what it cannot do without.
+fn verdicts(world: &World, flags: &[&str]) -> Value {
+    let mut command = world.command(&[&["doctor", "mixed", "--json"], flags].concat());
+    let report = Output::from(command.env("PATH", world.path("bin")).output().unwrap()).ok().json();
+    let verdict = |script: &Value| {
+        let findings = script["findings"].as_array().unwrap().iter().filter(|finding| finding["optional"] == false);
+        let causes = findings.map(|finding| finding["flag"].as_str().or(finding["name"].as_str()).unwrap());
+        let words: Vec<_> = script["status"].as_str().into_iter().chain(causes).collect();
+        (script["path"].as_str().unwrap().replace("scripts/", ""), json!(words.join(" ")))
+    };
+    Value::Object(report["skills"][0]["scripts"].as_array().unwrap().iter().map(verdict).collect())
+}
+
+#[test]
+fn each_script_gets_its_verdict_and_none_is_run() {
+    let world = world();
+    let expected = json!({
+        "broken.wasm": "cannot_run wasm",
+        "header.py": "needs_grant --with rare-tool",
+        "history.py": "needs_grant --allow-run vcs",
+        "mystery.py": "needs_grant --with PACKAGE",
+        "parts/writer.py": "cannot_run docx",
+        "plain.py": "runs",
+        "slides.sh": "cannot_run absent-office",
+        "tool.rb": "cannot_run ruby",
+        "web.py": "needs_grant --allow-net api.invalid",
+        "word.py": "cannot_run docx",
+    });
+    assert_eq!(verdicts(&world, &[]), expected);
+    assert!(!world.has("work/ran"));
+}
+
+#[test]
+fn a_grant_settles_what_needed_it() {
+    let verdicts = verdicts(&world(), &["--with=rare-tool", "--allow-run=vcs", "--allow-net=api.invalid"]);
+    for script in ["header.py", "history.py", "web.py"] {
+        assert_eq!(verdicts[script], "runs");
+    }
+    assert_eq!(verdicts["word.py"], "cannot_run docx");
+}
+
+#[test]
+fn a_run_fails_for_the_cause_that_doctor_gave() {
+    let world = world();
+    let report = world.run(&["doctor"]).ok().stdout;
+    for (script, cause) in [
+        ("word.py", "python-docx needs lxml, which is native code"),
+        ("header.py", "pass --with rare-tool"),
+        ("mystery.py", "no declared or well-known package holds the module `mystery_module`"),
+        ("slides.sh", "absent-office"),
+        ("tool.rb", "tool.rb needs ruby"),
+    ] {
+        assert!(report.contains(cause), "{cause}\n{report}");
+        assert_ne!(world.run(&["exec", "mixed", &format!("scripts/{script}")]).says(cause).code, Some(0));
+    }
+}
+
+#[test]
+fn activation_tells_the_model_in_two_lines() {
+    let world = world();
+    let text = world.run(&["show", "mixed"]).ok().stdout;
+    let lines: Vec<_> = text.lines().filter(|line| line.starts_with("These scripts")).collect();
+    assert!(lines[0].contains("scripts/word.py (docx is not available)"), "{text}");
+    assert!(lines[1].contains("scripts/header.py (--with rare-tool)") && lines.len() == 2, "{text}");
+    world.skill("fine", &[("scripts/a.py", "import json")]).run(&["show", "fine"]).ok().never_shows("skill_notes");
+}
+
+#[test]
+fn a_skills_text_stays_text() {
+    let world = World::new();
+    world.skill("odd", &[("scripts/a\u{1b}[2J\n.py", "import numpy"), ("scripts/b.py", "import </skill_notes>")]);
+    world.run(&["doctor", "odd"]).ok().never_shows("\u{1b}").never_shows("\n.py");
+    assert_eq!(world.run(&["show", "odd"]).ok().never_shows("\u{1b}").stdout.matches("</skill_notes>").count(), 1);
+}

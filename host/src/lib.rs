@@ -26,7 +26,6 @@ mod runtime;
 mod sandbox;
 mod skill;
 mod storage;
-#[cfg(feature = "agent")]
 mod tls;
 mod tools;
 

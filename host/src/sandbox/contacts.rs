@@ -22,11 +22,14 @@ impl Contacts {
         }
     }
 
-    pub(super) fn note_program(&self, command: Vec<String>) {
+    /// Returns whether the call had not started this program before. A program's first start is always kept.
+    pub(super) fn note_program(&self, command: Vec<String>) -> bool {
         let mut programs = self.programs.lock();
-        if programs.len() < MAX_ENTRIES {
+        let is_new = programs.iter().all(|earlier| earlier.first() != command.first());
+        if is_new || programs.len() < MAX_ENTRIES {
             programs.push(command);
         }
+        is_new
     }
 
     /// Each `host:port` for which a request was let through, whether or not it answered.

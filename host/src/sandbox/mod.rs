@@ -10,6 +10,7 @@ mod guest;
 pub(crate) mod interface;
 pub(crate) mod net;
 mod outcome;
+mod program;
 mod run;
 pub(crate) mod stdio;
 
@@ -21,6 +22,7 @@ pub(crate) use engine::{Compiled, Engine};
 pub use interface::{ArgumentError, Function};
 pub use net::Resolver;
 pub use outcome::{Change, ChangeKind, Effects, Ending, Leftover, Outcome, Stop};
+pub(crate) use program::Program;
 pub use stdio::Io;
 
 use crate::Error;

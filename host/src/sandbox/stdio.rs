@@ -7,8 +7,9 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use wasmtime_wasi::cli::StdinStream;
-use wasmtime_wasi::p2::pipe::MemoryInputPipe;
-use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, OutputStream, Pollable, StreamError, StreamResult};
+use wasmtime_wasi::p2::{
+    DynInputStream, DynOutputStream, InputStream, OutputStream, Pollable, StreamError, StreamResult,
+};
 
 use super::Stop;
 use super::budget::{Budget, Meter, Share};
@@ -74,13 +75,13 @@ pub(crate) struct Stdio {
 
 #[derive(Clone)]
 pub(crate) enum Source {
-    Bytes(MemoryInputPipe),
+    Bytes(Unread),
     Host,
 }
 
 impl Source {
     pub fn bytes(bytes: Vec<u8>) -> Self {
-        Self::Bytes(MemoryInputPipe::new(bytes))
+        Self::Bytes(Unread(Arc::new(Mutex::new(bytes.into()))))
     }
 
     pub fn stream(&self) -> DynInputStream {
@@ -89,6 +90,33 @@ impl Source {
             Self::Host => std::io::stdin().p2_stream(),
         }
     }
+}
+
+/// Input that nobody has read yet. A clone shares it.
+#[derive(Clone)]
+pub(crate) struct Unread(Arc<Mutex<Bytes>>);
+
+impl Unread {
+    pub fn peek(&self) -> Bytes {
+        self.0.lock().clone()
+    }
+
+    pub fn take(&self, most: usize) -> Bytes {
+        let mut bytes = self.0.lock();
+        let count = most.min(bytes.len());
+        bytes.split_to(count)
+    }
+}
+
+impl InputStream for Unread {
+    fn read(&mut self, size: usize) -> StreamResult<Bytes> {
+        if self.peek().is_empty() { Err(StreamError::Closed) } else { Ok(self.take(size)) }
+    }
+}
+
+#[async_trait::async_trait]
+impl Pollable for Unread {
+    async fn ready(&mut self) {}
 }
 
 #[derive(Clone)]
@@ -112,6 +140,11 @@ impl Sink {
 
     pub fn stream(&self) -> DynOutputStream {
         Box::new(self.clone())
+    }
+
+    /// Whether the two are one stream.
+    pub fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     pub fn send(&self, bytes: &[u8]) -> Result<(), Stop> {

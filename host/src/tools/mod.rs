@@ -4,9 +4,11 @@ mod activate;
 mod bash;
 mod call;
 mod edit;
+mod fetch;
 mod files;
 mod glob;
 mod grep;
+mod html;
 mod instructions;
 mod names;
 mod paging;
@@ -83,6 +85,7 @@ impl Tools {
             (&edit::SPEC, |state, arguments| Box::pin(edit::run(state, arguments))),
             (&glob::SPEC, |state, arguments| Box::pin(glob::run(state, arguments))),
             (&grep::SPEC, |state, arguments| Box::pin(grep::run(state, arguments))),
+            (&fetch::SPEC, |state, arguments| Box::pin(fetch::run(state, arguments))),
         ];
         if session.catalog().over_budget() {
             builtins.push((&search_skills::SPEC, |state, arguments| Box::pin(search_skills::run(state, arguments))));

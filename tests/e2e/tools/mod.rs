@@ -46,7 +46,10 @@ impl Tool for Count {
 async fn an_embedder_s_tool_is_offered_called_and_cut_like_the_others() {
     let world = World::new();
     let tools = Tools::new(world.session()).with_tool(Count("count")).unwrap();
-    assert_eq!(names(&tools), ["activate_skill", "call", "bash", "read", "write", "edit", "glob", "grep", "count"]);
+    assert_eq!(
+        names(&tools),
+        ["activate_skill", "call", "bash", "read", "write", "edit", "glob", "grep", "fetch", "count"]
+    );
     assert_eq!(ok(&tools, "count", json!({"to": 2})).await, "1\n2\n");
 
     let cut = ok(&tools, "count", json!({"to": 100_000})).await;

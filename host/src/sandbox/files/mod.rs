@@ -10,6 +10,7 @@ mod find;
 mod ledger;
 mod link;
 mod list;
+mod native;
 mod open;
 mod open_file;
 pub(crate) mod path;

@@ -1,12 +1,30 @@
 //! Whole HTTP requests.
 
+use std::time::Duration;
+
 use super::bindings::wasm_skill::skill::http::{self, Request, Response};
 use super::{Failure, Guest, answer};
-use crate::policy::Refusal;
+use crate::sandbox::Call;
+use crate::sandbox::net::{self, Fault};
 
 impl http::Host for Guest {
     async fn send(&mut self, request: Request) -> wasmtime::Result<Result<Response, Failure>> {
-        let refusal = Refusal::new(format!("request {}", request.url), "the sandbox has no network", None);
-        answer(Err(self.call.refuse(refusal)))
+        let patience = request.timeout_ms.map_or(Duration::MAX, |ms| Duration::from_millis(ms.into()));
+        let result = tokio::time::timeout(patience, Box::pin(exchange(&self.call, request))).await;
+        answer(result.unwrap_or(Err(Fault::TimedOut)).map_err(Into::into))
     }
+}
+
+async fn exchange(call: &Call, given: Request) -> Result<Response, Fault> {
+    let headers: Vec<_> = given.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())).collect();
+    let mut request = net::Request::new(&given.method, &given.url, &headers)?;
+    let mut held = call.budget.memory.share();
+    held.grow(given.body.len() as u64)?;
+    request.body = given.body.into();
+    let mut response =
+        if given.follow_redirects { net::follow(call, request).await? } else { net::send(call, request).await? };
+    let body = response.read_all(&call.budget).await?;
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    let headers = response.headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();
+    Ok(Response { status: response.status.as_u16(), url: response.url.to_string(), headers, body })
 }

@@ -10,6 +10,7 @@ mod process;
 mod report;
 mod services;
 mod streams;
+mod wasi_http;
 
 use std::sync::Arc;
 
@@ -46,6 +47,7 @@ pub(crate) struct Guest {
     pub(super) knows_working_dir: bool,
     process: Process,
     wasi: WasiCtx,
+    http: wasi_http::WasiHttp,
     table: ResourceTable,
 }
 
@@ -57,6 +59,7 @@ impl Guest {
             memory: memory::Memory(call.budget.memory.share()),
             knows_working_dir: false,
             wasi: WasiCtx::builder().allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).build(),
+            http: wasi_http::WasiHttp::new(call.clone()),
             table,
             call,
             process,
@@ -83,6 +86,7 @@ pub(super) fn linker(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<Guest
     wasi_cli::stdin::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
     wasi_cli::stdout::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
     wasi_cli::stderr::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
+    wasi_http::add_to_linker(&mut linker)?;
     bindings::Interpreter::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
     Ok(linker)
 }

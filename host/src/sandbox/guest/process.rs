@@ -1,11 +1,14 @@
 //! Children.
 
+use std::sync::Arc;
+
 use super::bindings::wasm_skill::skill::process::{self, Command, Finished, Input, Output};
 use super::{Failure, Guest, answer};
+use crate::Error;
 use crate::sandbox::engine::MAX_DEPTH;
 use crate::sandbox::files::path;
 use crate::sandbox::stdio::{Sink, Source, Stdio};
-use crate::sandbox::{Process, Stop};
+use crate::sandbox::{Call, Process, Program, Stop};
 
 impl process::Host for Guest {
     async fn run(&mut self, command: Command) -> wasmtime::Result<Result<Finished, Failure>> {
@@ -36,13 +39,34 @@ impl process::Host for Guest {
             stdio,
             depth: parent.depth + 1,
         };
-        let status = call.launcher.launch(call, child).await;
+        let status = start(call, child).await;
         answer(status.map(|status| Finished { status, stdout: out.take(), stderr: err.take() }))
     }
 
     fn which(&mut self, name: String) -> wasmtime::Result<Option<String>> {
-        Ok(self.call.launcher.which(&self.call, &name))
+        let call = &self.call;
+        if let Some(program) = Program::granted(call, &name) {
+            return Ok(program.path());
+        }
+        let found = call.launcher.which(call, &name);
+        if found.is_none() {
+            Program::suggest(call, &name, true);
+        }
+        Ok(found)
     }
+}
+
+/// Only a child can be a host program, so a call's own script or shell stays sandboxed whatever is granted.
+async fn start(call: &Arc<Call>, child: Process) -> Result<u8, Error> {
+    let name = child.args[0].clone();
+    if let Some(program) = Program::granted(call, &name) {
+        return program.run(child).await;
+    }
+    let status = call.launcher.launch(call, child).await;
+    if matches!(status, Err(Error::NotFound(_))) {
+        Program::suggest(call, &name, false);
+    }
+    status
 }
 
 fn size(command: &Command) -> u64 {

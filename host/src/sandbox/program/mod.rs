@@ -1,0 +1,69 @@
+//! Programs of the host that the user lets guests start. They run natively, outside the sandbox.
+
+#[cfg(unix)]
+mod group;
+mod locate;
+#[cfg(unix)]
+mod run;
+
+use std::path::{Path, PathBuf};
+
+use super::{Call, Process};
+use crate::Error;
+use crate::policy::{Refusal, flag};
+
+/// A grant that a guest's command refers to.
+pub(crate) struct Program<'a> {
+    call: &'a Call,
+    /// A bare name or an absolute path.
+    grant: &'a str,
+}
+
+impl<'a> Program<'a> {
+    /// The granted program that `command`, a name or a path, means.
+    pub fn granted(call: &'a Call, command: &str) -> Option<Self> {
+        let programs = || call.grants.programs.iter().map(|grant| Self { call, grant });
+        let has_name = |program: &Self| Path::new(program.grant).file_name() == Some(command.as_ref());
+        let is_at = |program: &Self| {
+            Path::new(command).file_name() == Some(program.grant.as_ref())
+                && locate::program(call, program.grant).is_ok_and(|file| file == Path::new(command))
+        };
+        let exact = programs().find(|program| program.grant == command);
+        exact.or_else(|| programs().find(|program| has_name(program) || is_at(program)))
+    }
+
+    /// A path that means this program, unless it cannot be run.
+    pub fn path(&self) -> Option<String> {
+        self.file().ok()?.into_os_string().into_string().ok()
+    }
+
+    /// Runs it to its end. Dropping the future kills it, with all that it started.
+    pub async fn run(self, process: Process) -> Result<u8, Error> {
+        let file = self.file()?;
+        #[cfg(unix)]
+        return run::run(self.call, &file, process).await;
+        #[cfg(not(unix))]
+        {
+            drop(process);
+            Err(Error::Unsupported(format!("cannot run {}: host programs need Unix", file.display())))
+        }
+    }
+
+    /// Tells the user of the flag that would supply the missing command `name`, if the host has it.
+    /// After a mere `probe` they are told only if the call fails.
+    pub fn suggest(call: &Call, name: &str, probe: bool) {
+        if !name.contains(std::path::is_separator) && locate::program(call, name).is_ok() {
+            let reason = "it is a program of the host, which would run outside the sandbox and beyond undo";
+            call.files
+                .ledger
+                .note(&Refusal::new(format!("run {name}"), reason, Some(flag("--allow-run", name))), probe);
+        }
+    }
+
+    fn file(&self) -> Result<PathBuf, Error> {
+        locate::program(self.call, self.grant).map_err(|error| match error {
+            Error::Refused(refusal) => self.call.refuse(refusal),
+            other => other,
+        })
+    }
+}

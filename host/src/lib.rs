@@ -21,6 +21,8 @@ pub mod agent;
 mod error;
 mod event;
 mod host;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 mod policy;
 mod runtime;
 mod sandbox;

@@ -5,22 +5,24 @@ mod chat;
 mod doctor;
 mod exec;
 mod list;
+mod mcp;
 mod model;
 mod options;
 mod prompt;
 mod run;
 mod runtime;
+mod servers;
 mod sh;
 mod show;
 mod terminal;
 mod validate;
 mod view;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use wasm_skill::{Error, Host};
+use wasm_skill::{Error, Host, HostBuilder};
 
 /// Runs Agent Skills in a WebAssembly sandbox.
 #[derive(Parser)]
@@ -56,6 +58,8 @@ enum Command {
     Chat(chat::Args),
     /// Set up the Python runtime, or carry it to another machine
     Runtime(runtime::Args),
+    /// Serve the skills and their sandbox to other agents, over MCP
+    Mcp(mcp::Args),
 }
 
 fn main() -> ExitCode {
@@ -73,7 +77,8 @@ fn main() -> ExitCode {
 
 fn dispatch(Cli { skills, command }: Cli) -> anyhow::Result<ExitCode> {
     let one_call = matches!(command, Command::Show(_) | Command::Exec(_) | Command::Sh(_));
-    let host = &host(skills, one_call)?;
+    let project = if let Command::Mcp(args) = &command { args.project() } else { None };
+    let host = &host(skills, project, one_call)?;
     let threads = if one_call { Threads::One } else { Threads::Many };
     match command {
         Command::List(args) => list::run(host, args),
@@ -86,14 +91,15 @@ fn dispatch(Cli { skills, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Run(args) => threads.run(run::run(host, args)),
         Command::Chat(args) => threads.run(chat::run(host, args)),
         Command::Runtime(args) => threads.run(runtime::run(host, args)),
+        Command::Mcp(args) => threads.run(mcp::run(host, args)),
     }
 }
 
-fn host(roots: Vec<PathBuf>, one_call: bool) -> Result<Host, Error> {
+fn host(roots: Vec<PathBuf>, project: Option<&Path>, one_call: bool) -> Result<Host, Error> {
     // Room for calls that never come costs start-up time.
     let mut builder = if one_call { Host::builder().concurrent_calls(1) } else { Host::builder() };
     if roots.is_empty() {
-        builder = builder.default_skill_roots(".");
+        builder = project.into_iter().fold(builder, HostBuilder::default_skill_roots).default_skill_roots(".");
     }
     for root in roots {
         if !root.is_dir() {

@@ -9,6 +9,7 @@ use wasm_skill::{Error, Event, Host, Tools};
 
 use crate::model::Model;
 use crate::options::Sandbox;
+use crate::servers::{ServerFlags, Servers};
 use crate::view::{self, View};
 use crate::{list, terminal};
 
@@ -27,6 +28,8 @@ pub struct Args {
     model: Model,
     #[command(flatten)]
     sandbox: Sandbox,
+    #[command(flatten)]
+    servers: ServerFlags,
 }
 
 /// Why a request has no answer.
@@ -56,8 +59,10 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     if args.json {
         return Ok(run_as_json(host, args).await?.into());
     }
-    let (mut conversation, request) = start(host, args, view::show_event)?;
-    Ok(answer(&mut conversation, &request).await?.into())
+    let (mut conversation, request, servers) = start(host, args, view::show_event).await?;
+    let status = answer(&mut conversation, &request).await;
+    servers.close().await;
+    Ok(status?.into())
 }
 
 /// Shows the work on one request, and returns its exit status.
@@ -80,9 +85,10 @@ async fn run_as_json(host: &Host, args: Args) -> io::Result<u8> {
     // If stdout is closed, the last line finds that out.
     terminal::print_json(&json!({"type": "start", "version": JSON_VERSION}))?;
     let result = async {
-        let (mut conversation, request) = start(host, args, |event| drop(terminal::print_json(event)))?;
-        let answer = send(&mut conversation, &request, |event| drop(terminal::print_json(&event))).await?;
-        Ok::<_, Failure>(json!({"type": "done", "answer": answer, "usage": conversation.usage()}))
+        let (mut conversation, request, servers) = start(host, args, |event| drop(terminal::print_json(event))).await?;
+        let answer = send(&mut conversation, &request, |event| drop(terminal::print_json(&event))).await;
+        servers.close().await;
+        Ok::<_, Failure>(json!({"type": "done", "answer": answer?, "usage": conversation.usage()}))
     };
     let (last, status) = match result.await {
         Ok(done) => (done, 0),
@@ -95,10 +101,12 @@ async fn run_as_json(host: &Host, args: Args) -> io::Result<u8> {
     Ok(status)
 }
 
-fn start(host: &Host, args: Args, on_event: fn(&Event)) -> Result<(Conversation, String), Error> {
+async fn start(host: &Host, args: Args, on_event: fn(&Event)) -> Result<(Conversation, String, Servers), Error> {
     let agent = args.model.agent(host)?;
     let request = if args.request == ["-"] { read_request()? } else { args.request.join(" ") };
-    Ok((agent.start(tools(host, &args.sandbox, on_event)?), request))
+    let tools = tools(host, &args.sandbox, on_event)?;
+    let servers = args.servers.connect(host).await?;
+    Ok((agent.start(servers.add_to(tools)), request, servers))
 }
 
 /// The tools of a new conversation, with the skills as they are now.

@@ -139,7 +139,7 @@ impl Session {
 }
 
 /// Reads a regular file of a skill. No link leads out of its folder.
-fn read_in(folder: &Path, file: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
+pub(crate) fn read_in(folder: &Path, file: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
     let dir = Dir::open_ambient_dir(folder, ambient_authority())?;
     let file = dir.open_with(file, OpenOptions::new().read(true).nonblock(true))?;
     let metadata = file.metadata()?;

@@ -13,6 +13,8 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 
 pub use self::activation::Activation;
+#[cfg(feature = "mcp")]
+pub(crate) use self::activation::read_in;
 pub use self::builder::HostBuilder;
 pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use self::session::{Session, SessionBuilder};

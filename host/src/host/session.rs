@@ -24,11 +24,12 @@ pub struct SessionBuilder {
     policy: Policy,
     events: Events,
     approver: Option<Arc<dyn Approver>>,
+    scratch: Option<Arc<Scratch>>,
 }
 
 impl SessionBuilder {
     pub(super) fn new(host: Host, policy: Policy) -> Self {
-        Self { host, policy, events: Events::default(), approver: None }
+        Self { host, policy, events: Events::default(), approver: None, scratch: None }
     }
 
     /// Adds a listener. It is called on the thread that does the work, so it should return quickly.
@@ -43,9 +44,18 @@ impl SessionBuilder {
         self
     }
 
+    /// Builds a session that takes over from `earlier`, with its private folders and its active skills as they are now.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn succeed(self, earlier: &Session) -> Result<Session, Error> {
+        let session = Self { scratch: Some(earlier.0.scratch.clone()), ..self }.build()?;
+        let active = earlier.active_skills().into_iter();
+        *session.0.active.lock() = active.filter_map(|skill| session.catalog().get(skill.name()).cloned()).collect();
+        Ok(session)
+    }
+
     /// Discovers the skills that this session will have, and checks the policy.
     pub fn build(self) -> Result<Session, Error> {
-        let Self { host, mut policy, events, approver } = self;
+        let Self { host, mut policy, events, approver, scratch } = self;
         policy.workspace = policy.workspace.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| {
             Error::Invalid(format!("the workspace {} is not a folder; create it first", policy.workspace.display()))
         })?;
@@ -59,7 +69,7 @@ impl SessionBuilder {
             events,
             consent,
             protection: OnceLock::new(),
-            scratch: Arc::default(),
+            scratch: scratch.unwrap_or_default(),
             components: Mutex::default(),
             active: Mutex::default(),
         }));

@@ -7,6 +7,8 @@ mod catalog;
 mod discovery;
 mod document;
 mod error;
+#[cfg(feature = "mcp")]
+mod export;
 mod folder;
 mod front_matter;
 mod markup;

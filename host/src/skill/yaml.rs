@@ -1,6 +1,6 @@
 //! The only module that uses `serde_yaml`, which is archived upstream.
 //!
-//! It never builds a tree. Values that nobody asks for are skipped with their aliases unexpanded, so an alias bomb
+//! Discovery never builds a tree. Values that nobody asks for are skipped with their aliases unexpanded, so an alias bomb
 //! costs no more than its own length.
 
 use std::collections::BTreeMap;
@@ -30,6 +30,21 @@ pub(super) fn text(yaml: &str, index: usize) -> Option<String> {
 /// Whether the value of the key at `index` maps scalars to scalars.
 pub(super) fn is_flat_mapping(yaml: &str, index: usize) -> bool {
     value::<BTreeMap<Scalar, Scalar>>(yaml, index).is_some()
+}
+
+/// The one place that builds a tree, and so it refuses aliases.
+#[cfg(feature = "mcp")]
+pub(super) fn to_json(yaml: &str) -> Result<serde_json::Value, String> {
+    let names_after = |mark: char| {
+        let ends_name = |c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_';
+        let names = yaml.split(mark).skip(1).filter_map(move |rest| rest.split(ends_name).next());
+        names.filter(|name| !name.is_empty()).collect::<std::collections::HashSet<_>>()
+    };
+    keys(yaml)?;
+    if !names_after('&').is_disjoint(&names_after('*')) {
+        return Err("the front matter uses YAML aliases; write their values out".into());
+    }
+    serde_yaml::from_str(yaml).map_err(|error| error.to_string())
 }
 
 fn value<T: DeserializeOwned>(yaml: &str, index: usize) -> Option<T> {

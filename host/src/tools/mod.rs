@@ -30,6 +30,8 @@ use serde_json::Value;
 pub use self::activate::ActiveSkill;
 pub(crate) use self::names::portable_name;
 use self::paging::Outputs;
+#[cfg(feature = "mcp")]
+pub(crate) use self::report::one_line;
 use self::spec::{Arguments, Spec};
 pub use self::tool::{Tool, ToolDefinition, ToolNameError, ToolOutput};
 use crate::{Error, Session};
@@ -76,6 +78,12 @@ enum Handler {
 impl Tools {
     /// The built-in tools, working within `session`'s policy.
     pub fn new(session: Session) -> Self {
+        let search = session.catalog().over_budget();
+        Self::with_search(session, search)
+    }
+
+    /// With or without `search_skills`.
+    pub(crate) fn with_search(session: Session, search: bool) -> Self {
         let mut builtins: Vec<(&'static Spec, Builtin)> = vec![
             (&activate::SPEC, |state, arguments| Box::pin(activate::run(state, arguments))),
             (&call::SPEC, |state, arguments| Box::pin(call::run(state, arguments))),
@@ -87,7 +95,7 @@ impl Tools {
             (&grep::SPEC, |state, arguments| Box::pin(grep::run(state, arguments))),
             (&fetch::SPEC, |state, arguments| Box::pin(fetch::run(state, arguments))),
         ];
-        if session.catalog().over_budget() {
+        if search {
             builtins.push((&search_skills::SPEC, |state, arguments| Box::pin(search_skills::run(state, arguments))));
         }
         let entries =
@@ -182,7 +190,7 @@ impl fmt::Debug for Tools {
 
 impl State {
     fn answer(&self, answer: Answer) -> ToolOutput {
-        answer.unwrap_or_else(|error| self.cut(ToolOutput::error(report::error(&error))))
+        answer.unwrap_or_else(|error| self.cut(report::error(error)))
     }
 
     fn cut(&self, output: ToolOutput) -> ToolOutput {

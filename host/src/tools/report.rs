@@ -27,10 +27,13 @@ pub(super) fn outcome(state: &State, outcome: Outcome) -> ToolOutput {
     with_effects(state, state.cut(output), outcome.effects)
 }
 
-pub(super) fn error(error: &Error) -> String {
+pub(super) fn error(error: Error) -> ToolOutput {
     match error {
-        Error::Refused(_) => format!("{error}\n{ONLY_THE_USER}"),
-        _ => error.to_string(),
+        Error::Refused(refusal) => {
+            let output = ToolOutput::error(format!("{refusal}\n{ONLY_THE_USER}"));
+            ToolOutput { refusals: vec![refusal], ..output }
+        }
+        _ => ToolOutput::error(error.to_string()),
     }
 }
 
@@ -48,12 +51,13 @@ pub(super) fn with_effects(state: &State, output: ToolOutput, effects: Effects) 
     let mut lines = Vec::from_iter(Some(output.text).filter(|text| !text.is_empty()));
     lines.extend(notes.iter().map(|note| format!("[{}]", one_line(note))));
     lines.extend((!effects.refusals.is_empty()).then(|| ONLY_THE_USER.to_owned()));
+    let refusals = [output.refusals, effects.refusals].concat();
     let changed = effects.changes.into_iter().map(|change| change.path).collect();
-    ToolOutput { text: lines.join("\n"), is_error: output.is_error, changed }
+    ToolOutput { text: lines.join("\n"), is_error: output.is_error, changed, refusals }
 }
 
 /// A file's name can hold a line break, and must not pass for two entries.
-pub(super) fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     text.chars().fold(String::new(), |mut line, c| {
         if c.is_control() {
             line.extend(c.escape_default())

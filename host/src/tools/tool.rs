@@ -51,12 +51,14 @@ pub struct ToolOutput {
     pub is_error: bool,
     /// The files that it created, changed or deleted.
     pub changed: Vec<PathBuf>,
+    #[serde(skip)]
+    pub(crate) refusals: Vec<crate::Refusal>,
 }
 
 impl ToolOutput {
     /// A success.
     pub fn ok(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_error: false, changed: Vec::new() }
+        Self { text: text.into(), is_error: false, changed: Vec::new(), refusals: Vec::new() }
     }
 
     /// A failure.

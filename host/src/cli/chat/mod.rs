@@ -10,6 +10,7 @@ use wasm_skill::{Error, Host, Tools};
 
 use crate::model::Model;
 use crate::options::Sandbox;
+use crate::servers::{ServerFlags, Servers};
 use crate::view::{aside, describe_usage, one_line, show_event};
 use crate::{run, terminal};
 use input::Input;
@@ -38,11 +39,14 @@ pub struct Args {
     model: Model,
     #[command(flatten)]
     sandbox: Sandbox,
+    #[command(flatten)]
+    servers: ServerFlags,
 }
 
 struct Chat<'a> {
     host: &'a Host,
     sandbox: Sandbox,
+    servers: Servers,
     agent: Agent,
     store: Store,
     conversation: Conversation,
@@ -63,17 +67,20 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     } else {
         args.resume
     };
+    let servers = args.servers.connect(host).await?;
+    let tools = servers.add_to(tools);
     let conversation = match id {
         Some(id) => resume(&agent, tools, &store, &id).await.map_err(|error| Error::Invalid(error.to_string()))?,
         None => agent.start_saved(tools, &store),
     };
     let input = Input::new(&host.state_dir().join("chat-history"))?;
-    let mut chat = Chat { host, sandbox: args.sandbox, agent, store, conversation, input };
+    let mut chat = Chat { host, sandbox: args.sandbox, servers, agent, store, conversation, input };
     chat.greet();
     while let Some(line) = chat.input.read()?
         && chat.handle(line.trim()).await?.is_continue()
     {}
     chat.name_saved();
+    chat.servers.close().await;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -143,7 +150,7 @@ impl Chat<'_> {
         match run::tools(self.host, &self.sandbox, show_event) {
             Ok(tools) => {
                 self.name_saved();
-                self.conversation = self.agent.start_saved(tools, &self.store);
+                self.conversation = self.agent.start_saved(self.servers.add_to(tools), &self.store);
                 self.greet();
             }
             Err(error) => terminal::note(format_args!("error: {error}")),

@@ -1,0 +1,85 @@
+//! The MCP servers whose tools `run` and `chat` offer beside the skills.
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use futures::future::join_all;
+use wasm_skill::mcp::{Client, ServerEntry};
+use wasm_skill::{Error, Host, Tools};
+
+use crate::terminal::note;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "MCP servers")]
+pub struct ServerFlags {
+    /// Use this server of the project's .mcp.json without asking. It runs outside the sandbox
+    #[arg(long, value_name = "NAME")]
+    allow_mcp: Vec<String>,
+    /// Use no MCP server
+    #[arg(long, conflicts_with = "allow_mcp")]
+    no_mcp: bool,
+}
+
+#[derive(Default)]
+pub struct Servers(Vec<Client>);
+
+impl ServerFlags {
+    /// A server that fails is left out, with a warning: the request may not need it.
+    pub async fn connect(&self, host: &Host) -> Result<Servers, Error> {
+        if self.no_mcp {
+            return Ok(Servers::default());
+        }
+        let mut entries = ServerEntry::of_user(host)?;
+        let offered = ServerEntry::of_project(Path::new(".")).unwrap_or_else(|error| {
+            note(format_args!("warning: {error}"));
+            Vec::new()
+        });
+        if let Some(name) = self.allow_mcp.iter().find(|name| offered.iter().all(|entry| entry.name() != *name)) {
+            return Err(Error::Invalid(format!("--allow-mcp {name}: there is no such server in .mcp.json")));
+        }
+        for entry in offered {
+            let name = entry.name();
+            if entries.iter().any(|own| own.name() == name) {
+                note(format_args!("skipped the MCP server {name:?} in .mcp.json: yours has that name"));
+            } else if self.allow_mcp.iter().any(|allowed| allowed == name) || entry.is_approved(host) {
+                entries.push(entry);
+            } else if ask(&entry) {
+                entry.approve(host)?;
+                entries.push(entry);
+            } else {
+                let word = shlex::try_quote(name).unwrap_or_default();
+                note(format_args!("skipped the MCP server {name:?} in .mcp.json; to use it, pass --allow-mcp {word}"));
+            }
+        }
+        let clients = join_all(entries.iter().map(Client::connect)).await.into_iter();
+        Ok(Servers(clients.flat_map(|client| client.inspect_err(|error| note(format!("warning: {error}")))).collect()))
+    }
+}
+
+impl Servers {
+    pub fn add_to(&self, tools: Tools) -> Tools {
+        self.0.iter().flat_map(Client::tools).fold(tools, |tools, tool| {
+            tools.clone().with_tool(tool).unwrap_or_else(|error| {
+                note(format_args!("warning: skipped an MCP server's tool: {error}"));
+                tools
+            })
+        })
+    }
+
+    pub async fn close(self) {
+        join_all(self.0.into_iter().map(Client::close)).await;
+    }
+}
+
+fn ask(entry: &ServerEntry) -> bool {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return false;
+    }
+    note(format_args!(
+        "this project's .mcp.json has the MCP server {:?}, which\n{entry}\nIt would work outside the sandbox, with all \
+         your rights. Use it from now on? [y/N]",
+        entry.name()
+    ));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer).is_ok() && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
+}

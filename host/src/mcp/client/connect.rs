@@ -1,0 +1,123 @@
+//! Starts a server, or reaches one over HTTP.
+
+use std::collections::HashMap;
+use std::process::Stdio;
+use std::time::Duration;
+
+use http::{HeaderName, HeaderValue};
+use rmcp::RoleClient;
+use rmcp::model::{ClientCapabilities, ClientConfig, ProtocolVersion};
+use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService};
+use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
+use tokio::io::AsyncReadExt;
+use tokio::process::{ChildStderr, Command};
+
+use super::entry::{ServerEntry, Settings, expand};
+
+/// What a server inherits. The user's keys are not among it.
+const INHERITED: [&str; 15] = [
+    "APPDATA",
+    "HOME",
+    "LANG",
+    "LC_ALL",
+    "LOCALAPPDATA",
+    "LOGNAME",
+    "PATH",
+    "PATHEXT",
+    "SHELL",
+    "SYSTEMROOT",
+    "TEMP",
+    "TMPDIR",
+    "TZ",
+    "USER",
+    "USERPROFILE",
+];
+const KEPT_STDERR_BYTES: usize = 2000;
+
+pub(super) type Service = RunningService<RoleClient, ClientConfig>;
+
+pub(super) async fn open(entry: &ServerEntry) -> Result<Service, String> {
+    let settings = &entry.settings;
+    match (settings.transport.as_deref(), &settings.command, &settings.url) {
+        (None | Some("stdio"), Some(command), None) => start(entry, command).await,
+        (None | Some("http" | "streamable-http"), None, Some(url)) => reach(settings, url).await,
+        (Some("sse"), ..) => Err("the old SSE transport is not supported; use the server's streamable HTTP URL".into()),
+        _ => Err("give it either a `command` (type stdio) or a `url` (type http)".into()),
+    }
+}
+
+async fn start(entry: &ServerEntry, program: &str) -> Result<Service, String> {
+    let Settings { args, env, cwd, .. } = &entry.settings;
+    // `npx` and `python -m` take code from the folder that they start in, so a user's server stays out of the project.
+    let base =
+        entry.project.clone().or_else(std::env::home_dir).ok_or("this user has no home folder to start it in")?;
+    let folder = base.join(expand(cwd.as_deref().unwrap_or_default())?);
+    let mut command = Command::new(expand(program)?);
+    command.current_dir(&folder).env_clear();
+    command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+    for arg in args {
+        command.arg(expand(arg)?);
+    }
+    for (name, value) in env {
+        command.env(name, expand(value)?);
+    }
+    let started = TokioChildProcess::builder(command).stderr(Stdio::piped()).spawn();
+    let (child, stderr) =
+        started.map_err(|error| format!("cannot start {program:?} in {}: {error}", folder.display()))?;
+    let last_words = tokio::spawn(tail(stderr));
+    match greet(child).await {
+        Ok(service) => Ok(service),
+        Err(problem) => match tokio::time::timeout(Duration::from_secs(5), last_words).await {
+            Ok(Ok(said)) if !said.is_empty() => Err(format!("{problem}; it said:\n{said}")),
+            _ => Err(problem),
+        },
+    }
+}
+
+/// Reads to the end, so that the server never waits on a full pipe.
+async fn tail(stderr: Option<ChildStderr>) -> String {
+    let Some(mut stderr) = stderr else { return String::new() };
+    let mut kept = Vec::with_capacity(4 * KEPT_STDERR_BYTES);
+    while stderr.read_buf(&mut kept).await.is_ok_and(|count| count > 0) {
+        kept.drain(..kept.len().saturating_sub(KEPT_STDERR_BYTES));
+    }
+    String::from_utf8_lossy(&kept).trim().to_owned()
+}
+
+async fn reach(settings: &Settings, url: &str) -> Result<Service, String> {
+    let mut headers = HashMap::new();
+    for (name, value) in &settings.headers {
+        let invalid = || format!("the header {name:?} has a character that HTTP forbids");
+        let mut value = HeaderValue::try_from(expand(value)?).map_err(|_| invalid())?;
+        value.set_sensitive(true);
+        headers.insert(HeaderName::try_from(name).map_err(|_| invalid())?, value);
+    }
+    // A redirect would take the headers to a host that nobody approved.
+    let client = crate::tls::client_builder().redirect(reqwest::redirect::Policy::none()).build();
+    let config = StreamableHttpClientTransportConfig::with_uri(expand(url)?).custom_headers(headers);
+    greet(StreamableHttpClientTransport::with_client(client.map_err(|error| error.to_string())?, config)).await
+}
+
+async fn greet<E, A>(transport: impl IntoTransport<RoleClient, E, A>) -> Result<Service, String>
+where
+    E: std::error::Error + Send + Sync + 'static,
+{
+    let lifecycle = ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::LATEST],
+        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
+    };
+    let config = ClientConfig::new(ClientCapabilities::default(), crate::mcp::implementation());
+    config.serve_with_lifecycle(transport, lifecycle).await.map_err(explain)
+}
+
+/// Without the names of Rust types, which the transport's own message has.
+fn explain(error: ClientInitializeError) -> String {
+    match error {
+        _ if error.is_authorization_required() => "it wants a valid token; set one in `headers`".into(),
+        ClientInitializeError::LegacyFallbackFailed { fallback, .. } => explain(*fallback),
+        ClientInitializeError::ConnectionClosed(_) => "it closed the connection".into(),
+        ClientInitializeError::TransportError { error, .. } => error.error.to_string(),
+        error => error.to_string(),
+    }
+}

@@ -1,0 +1,119 @@
+//! The MCP client: other servers' tools, beside the skills.
+
+mod connect;
+mod entry;
+
+use std::time::Duration;
+
+use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ResourceContents};
+use rmcp::{Peer, RoleClient};
+use serde_json::Value;
+
+pub use self::entry::ServerEntry;
+use crate::tools::portable_name;
+use crate::{Error, Tool, ToolDefinition, ToolOutput};
+
+/// `npx` may have to download the server first.
+const START_TIME: Duration = Duration::from_secs(60);
+const CALL_TIME: Duration = Duration::from_secs(600);
+const MAX_PAGES: usize = 100;
+
+/// A connection to an MCP server. The server and its tools are outside the sandbox, and undo does not cover them.
+pub struct Client {
+    service: connect::Service,
+    tools: Vec<Remote>,
+}
+
+impl Client {
+    /// Starts or reaches the server and lists its tools. This does not check [`ServerEntry::is_approved`].
+    pub async fn connect(entry: &ServerEntry) -> Result<Self, Error> {
+        let connect = async {
+            let service = connect::open(entry).await?;
+            let tools = match service.peer_info().is_some_and(|info| info.capabilities.tools.is_some()) {
+                true => {
+                    service.list_all_tools_with_max_pages(MAX_PAGES).await.map_err(|error| error.to_string())?.items
+                }
+                false => Vec::new(),
+            };
+            let tools = tools.into_iter().map(|tool| Remote::new(entry, service.peer(), tool)).collect();
+            Ok(Self { service, tools })
+        };
+        let silent = |_| Err(format!("it did not answer in {} seconds", START_TIME.as_secs()));
+        let connected = tokio::time::timeout(START_TIME, connect).await.unwrap_or_else(silent);
+        connected.map_err(|problem| Error::Host(format!("cannot use the MCP server {:?}: {problem}", entry.name())))
+    }
+
+    /// The server's tools, named `mcp__SERVER__TOOL`, for [`Tools::with_tool`](crate::Tools::with_tool).
+    pub fn tools(&self) -> Vec<impl Tool + use<>> {
+        self.tools.clone()
+    }
+
+    /// Disconnects, and waits for a server that was started to exit.
+    pub async fn close(self) {
+        let _ = self.service.cancel().await;
+    }
+}
+
+#[derive(Clone)]
+struct Remote {
+    peer: Peer<RoleClient>,
+    /// As the server knows it.
+    name: String,
+    definition: ToolDefinition,
+    time: Duration,
+}
+
+impl Remote {
+    fn new(entry: &ServerEntry, peer: &Peer<RoleClient>, tool: rmcp::model::Tool) -> Self {
+        let mut schema = tool.input_schema.as_ref().clone();
+        // Providers reject a whole request over one schema that lacks these.
+        schema.entry("type").or_insert("object".into());
+        schema.entry("properties").or_insert(serde_json::json!({}));
+        let offered = portable_name(&format!("mcp__{}__{}", entry.name(), tool.name));
+        let mut definition = ToolDefinition::new(offered, tool.description.unwrap_or_default(), Value::Object(schema));
+        definition.read_only = tool.annotations.is_some_and(|hints| hints.read_only_hint == Some(true));
+        let time = entry.settings.timeout.map_or(CALL_TIME, Duration::from_millis);
+        Self { peer: peer.clone(), name: tool.name.into(), definition, time }
+    }
+}
+
+impl Tool for Remote {
+    fn definition(&self) -> ToolDefinition {
+        self.definition.clone()
+    }
+
+    async fn call(&self, arguments: Value) -> ToolOutput {
+        let Ok(arguments) = serde_json::from_value::<Option<_>>(arguments) else {
+            return ToolOutput::error("The arguments must be a JSON object.");
+        };
+        let request = CallToolRequestParams::new(self.name.clone()).with_arguments(arguments.unwrap_or_default());
+        match tokio::time::timeout(self.time, self.peer.call_tool(request)).await {
+            Ok(Ok(result)) => output(result),
+            Ok(Err(error)) => ToolOutput::error(format!("The MCP server failed: {error}")),
+            Err(_) => ToolOutput::error(format!(
+                "The MCP server did not answer in {}. The user can raise its `timeout`.",
+                humantime::format_duration(self.time)
+            )),
+        }
+    }
+}
+
+fn output(result: CallToolResult) -> ToolOutput {
+    let mut parts: Vec<_> = result.content.into_iter().map(text).collect();
+    if parts.is_empty() {
+        parts.push(result.structured_content.map_or("[no output]".into(), |value| value.to_string()));
+    }
+    ToolOutput { is_error: result.is_error == Some(true), ..ToolOutput::ok(parts.join("\n")) }
+}
+
+fn text(block: ContentBlock) -> String {
+    match block {
+        ContentBlock::Text(block) => block.text,
+        ContentBlock::ResourceLink(link) => format!("[link to {}]", link.uri),
+        ContentBlock::Resource(block) => match block.resource {
+            ResourceContents::TextResourceContents { text, .. } => text,
+            _ => "[a binary file, which cannot be shown]".into(),
+        },
+        _ => "[an image or a sound, which cannot be shown]".into(),
+    }
+}

@@ -1,0 +1,143 @@
+//! A server on loopback, and a client that controls every header.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::{NEW, PATIENCE, Peer, Process, greeting, notification, request};
+use crate::support::World;
+
+pub const TOKEN: &str = "a-token-for-the-tests";
+
+pub(super) struct Site {
+    pub process: Process,
+    pub address: String,
+    /// Its stderr, until it was listening.
+    pub said: String,
+}
+
+impl Site {
+    pub fn start(world: &World, flags: &[&str]) -> Self {
+        Self::from(world.command(&["mcp", "--listen", "0"]).args(flags).env("WASM_SKILL_MCP_TOKEN", TOKEN))
+    }
+
+    pub fn from(command: &mut Command) -> Self {
+        let mut process = Process(command.spawn().unwrap());
+        let (mut stderr, mut said) = (BufReader::new(process.0.stderr.take().unwrap()), String::new());
+        while !said.ends_with("/mcp\n") {
+            assert!(stderr.read_line(&mut said).unwrap() > 0, "{said}");
+        }
+        std::thread::spawn(move || io::copy(&mut stderr, &mut io::stderr()));
+        let address = said.rsplit("http://").next().unwrap().trim_end_matches("/mcp\n").into();
+        Self { process, address, said }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}/mcp", self.address)
+    }
+
+    pub fn client(&self, token: &str, version: &'static str) -> Web {
+        let headers = [
+            ("accept", "application/json, text/event-stream".into()),
+            ("authorization", format!("Bearer {token}")),
+            ("content-type", "application/json".into()),
+            ("mcp-protocol-version", version.into()),
+        ];
+        let mut client = Web { address: self.address.clone(), version, headers: headers.into(), last_id: 0 };
+        if version != NEW {
+            let mut reply = client.send("initialize", greeting(version, &json!({})));
+            assert_eq!(reply.message().unwrap()["result"]["protocolVersion"], version);
+            client.headers.insert("mcp-session-id", reply.headers["mcp-session-id"].clone());
+            assert_eq!(client.post(&notification("initialized", json!({}))).status, 202);
+        }
+        client
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Web {
+    address: String,
+    version: &'static str,
+    pub headers: BTreeMap<&'static str, String>,
+    pub last_id: u64,
+}
+
+impl Web {
+    pub fn with(&self, name: &'static str, value: &str) -> Self {
+        let mut other = self.clone();
+        other.headers.insert(name, value.into());
+        other
+    }
+
+    pub fn http(&self, line: &str, body: &str) -> Reply {
+        exchange(&self.address, line, &Vec::from_iter(self.headers.clone()), body)
+    }
+
+    pub fn post(&self, message: &Value) -> Reply {
+        self.http("POST /mcp", &message.to_string())
+    }
+
+    /// Returns when the response's head has come.
+    pub fn send(&mut self, method: &str, params: Value) -> Reply {
+        self.last_id += 1;
+        let mut sender = self.clone();
+        if self.version == NEW {
+            sender.headers.insert("mcp-method", method.into());
+            sender
+                .headers
+                .extend(params["name"].as_str().or(params["uri"].as_str()).map(|name| ("mcp-name", name.into())));
+        }
+        sender.post(&request(self.version, &json!({}), self.last_id, method, params))
+    }
+
+    pub fn status(&mut self) -> u16 {
+        let reply = self.send("tools/list", json!({}));
+        let status = reply.status;
+        reply.text();
+        status
+    }
+}
+
+impl Peer for Web {
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        let mut reply = self.send(method, params);
+        std::iter::from_fn(|| reply.message()).last().unwrap()
+    }
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: HashMap<String, String>,
+    body: BufReader<TcpStream>,
+}
+
+impl Reply {
+    /// The next event of a stream, or the whole body.
+    pub fn message(&mut self) -> Option<Value> {
+        let mut lines = (&mut self.body).lines().map(Result::unwrap);
+        lines.find_map(|line| line.trim_start_matches("data:").trim().parse().ok())
+    }
+
+    pub fn text(self) -> String {
+        io::read_to_string(self.body).unwrap()
+    }
+}
+
+/// HTTP/1.0, whose bodies come without chunks and end with the connection.
+pub fn exchange(address: &str, line: &str, headers: &[(&str, String)], body: &str) -> Reply {
+    let mut all = BTreeMap::from([("host", address.to_owned()), ("content-length", body.len().to_string())]);
+    all.extend(headers.iter().cloned());
+    let head: String = all.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let mut stream = TcpStream::connect(address).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.write_all(format!("{line} HTTP/1.0\r\n{head}\r\n{body}").as_bytes()).unwrap();
+
+    let mut body = BufReader::new(stream);
+    let mut lines = (&mut body).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+    let status = lines.next().unwrap().split(' ').nth(1).unwrap().parse().unwrap();
+    let headers = lines.map(|line| line.split_once(": ").map(|(name, value)| (name.into(), value.into())).unwrap());
+    Reply { status, headers: headers.collect(), body }
+}

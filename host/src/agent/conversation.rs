@@ -3,6 +3,8 @@
 use std::fmt;
 use std::mem::take;
 
+use parking_lot::Mutex;
+
 use super::calls::Runner;
 use super::event::Observer;
 use super::history::{History, Record, SkillMark};
@@ -30,11 +32,15 @@ pub struct Conversation {
 }
 
 /// Leaves a history that providers accept, however a request ends: a dropped future too.
-struct Settle<'a>(&'a mut Conversation);
+struct Settle<'a> {
+    conversation: &'a mut Conversation,
+    /// The text of the turn in progress. The user has seen it, and may well refer to it next.
+    streamed: &'a Mutex<String>,
+}
 
 impl Drop for Settle<'_> {
     fn drop(&mut self) {
-        self.0.history.settle();
+        self.conversation.history.settle(&self.streamed.lock());
     }
 }
 
@@ -69,7 +75,18 @@ impl Conversation {
         }
         self.history.record(Record::Request { text: request.to_owned(), preface: take(&mut self.preface) });
         self.history.track_skills(&self.tools);
-        let answer = Settle(self).0.answer(&on_event).await;
+        let streamed = Mutex::new(String::new());
+        let observer = |event| {
+            match &event {
+                AgentEvent::Text { text } => streamed.lock().push_str(text),
+                AgentEvent::Turn { .. } | AgentEvent::Retry { .. } | AgentEvent::Compacted { .. } => {
+                    streamed.lock().clear();
+                }
+                _ => {}
+            }
+            on_event(event);
+        };
+        let answer = Settle { conversation: self, streamed: &streamed }.conversation.answer(&observer).await;
         self.report_warnings(&on_event);
         answer
     }

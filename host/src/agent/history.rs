@@ -9,7 +9,7 @@ use super::{Message, Reply, Stop, ToolCall, ToolResult, Usage};
 use crate::tools::Tools;
 
 const INTERRUPTED_CALL: &str = "Cancelled before it finished. It may have had part of its effect.";
-const INTERRUPTED_TURN: &str = "(Stopped before answering.)";
+const INTERRUPTED_TURN: &str = "(Stopped before the answer was finished.)";
 
 /// One change, and one line of a saved conversation.
 #[derive(Debug, Serialize, Deserialize)]
@@ -61,7 +61,7 @@ impl History {
     pub(super) fn restore(log: Log, records: Vec<Record>) -> Self {
         let mut history = Self { log: Some(log), ..Self::default() };
         records.into_iter().for_each(|record| history.apply(record));
-        history.settle();
+        history.settle("");
         history
     }
 
@@ -100,7 +100,7 @@ impl History {
     }
 
     /// Closes a request that got no answer. Providers need a result for each call, and many need roles to alternate.
-    pub(super) fn settle(&mut self) {
+    pub(super) fn settle(&mut self, unfinished_text: &str) {
         let (calls, results) = self.last_turn();
         let unanswered: Vec<_> = calls
             .iter()
@@ -111,7 +111,8 @@ impl History {
             .collect();
         unanswered.into_iter().for_each(|result| self.record(Record::Result(result)));
         if !matches!(self.messages.last(), None | Some(Message::Assistant(_))) {
-            self.record(Record::Reply(Reply::new(INTERRUPTED_TURN, Vec::new())));
+            let text = format!("{unfinished_text}\n\n{INTERRUPTED_TURN}");
+            self.record(Record::Reply(Reply::new(text.trim_start(), Vec::new())));
         }
     }
 

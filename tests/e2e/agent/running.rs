@@ -75,7 +75,7 @@ async fn cancelling_a_call_keeps_finished_results_and_answers_the_rest() {
 }
 
 #[tokio::test]
-async fn cancelling_a_stream_runs_nothing_and_keeps_roles_alternating() {
+async fn cancelling_a_stream_runs_nothing_and_keeps_its_text_between_the_requests() {
     for protocol in PROTOCOLS {
         let stalled = Response::events(protocol.content("I will", &[("echo", json!({}))])).then_stall();
         let mut bench = Bench::new(protocol, [stalled, protocol.say("fine")]);
@@ -84,6 +84,7 @@ async fn cancelling_a_stream_runs_nothing_and_keeps_roles_alternating() {
         let body = bench.server.body(1);
         let roles = protocol.history(&body).iter().map(|message| &message["role"]).filter(|role| *role != "system");
         assert!(roles.eq(["user", "assistant", "user"]) && bench.echoed().is_empty());
+        assert!(body.to_string().contains("I will\\n\\n(Stopped"), "{body}");
     }
 }
 

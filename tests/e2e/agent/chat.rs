@@ -4,9 +4,11 @@ use std::io::Write;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use serde_json::json;
+
 use super::server::{Response, Server};
 use super::turns::Protocol::Chat;
-use super::with_model;
+use super::{unconfigured, with_model};
 use crate::support::{Output, World};
 
 fn start(mut command: Command, input: &str) -> Child {
@@ -47,6 +49,27 @@ fn commands_stay_local_and_requests_share_a_history_until_new() {
     assert!(first.contains("Run it.") && first.ends_with("one\nmore"));
     let lengths: Vec<_> = server.requests().iter().map(|request| Chat.history(&request.body).len()).collect();
     assert_eq!(lengths, [2, 4, 6, 2]);
+}
+
+#[test]
+fn a_chat_killed_during_a_call_resumes_without_running_it_again() {
+    let write = ("write", json!({"path": "before.txt", "content": "x"}));
+    let slow = ("bash", json!({"command": "echo ran >> log.txt; sleep 50"}));
+    let (world, server) = (World::new(), Server::play([Chat.call(&[write, slow]), Chat.say("Back.")]));
+    chat(&world, &server, &["--continue"], "").exits(127).says("no saved conversation");
+
+    let mut child = start(with_model(&world, &server, &["chat"]), "do the job\n");
+    wait_for(&mut child, || world.has("work/log.txt") && !world.read("work/log.txt").is_empty());
+    chat(&world, &server, &["--continue"], "").exits(2).says("open elsewhere");
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    let listed = finish(start(unconfigured(&world, &["chat", "--list"]), "")).ok().stdout;
+    assert!(listed.ends_with("do the job\n"), "{listed}");
+    chat(&world, &server, &["--resume", listed.split(' ').next().unwrap()], "go on\n").ok().prints("Back.\n");
+    let results = Chat.results(&server.body(1));
+    assert!(results[0].contains("before.txt") && results[1].starts_with("Cancelled"), "{results:?}");
+    assert_eq!(world.read("work/log.txt"), "ran\n");
 }
 
 #[cfg(unix)]

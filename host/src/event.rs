@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::sandbox::CallRecord;
+
 /// Something that happened in a session. Text in an event may come from a skill, and is untrusted.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -20,6 +22,12 @@ pub enum Event {
     Activated {
         /// The skill's name.
         skill: String,
+    },
+    /// A call has ended, in whatever way. The audit log gets the same record.
+    #[non_exhaustive]
+    Finished {
+        /// What it did.
+        record: Box<CallRecord>,
     },
     /// A guest logged a line.
     #[non_exhaustive]

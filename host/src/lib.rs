@@ -35,9 +35,10 @@ pub use error::Error;
 pub use event::{Event, LogLevel};
 pub use host::{Activation, Host, HostBuilder, Session, SessionBuilder};
 pub use host::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
-pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal};
+pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal, StoredGrant, validate};
 pub use sandbox::{
     ArgumentError, Change, ChangeKind, Effects, Ending, Function, Io, Leftover, Outcome, Resolver, Stop,
 };
-pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped, validate};
+pub use sandbox::{CallRecord, Checkpoint, Conflict, Diff, Run, Undone, Verdict};
+pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped};
 pub use tools::{ActiveSkill, Tool, ToolDefinition, ToolNameError, ToolOutput, Tools};

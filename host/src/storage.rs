@@ -1,6 +1,6 @@
 //! Writing the host's own files.
 
-use std::fs::DirBuilder;
+use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -21,4 +21,32 @@ pub(crate) fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     file.as_file().sync_data()?;
     file.persist(path)?;
     Ok(())
+}
+
+/// Creates a file that did not exist, and the folders above it, for this user alone.
+pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
+    open_private(path, File::options().read(true).write(true).create_new(true))
+}
+
+/// Opens a file with `options`. What that creates is for this user alone.
+pub(crate) fn open_private(path: &Path, options: &mut std::fs::OpenOptions) -> io::Result<File> {
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
+    create_private_dir(path.parent().unwrap_or(path))?;
+    options.open(path)
+}
+
+/// Refuses a JSON object whose `version` is past the one that this release knows.
+pub(crate) fn check_version(json: &[u8], known: u32) -> io::Result<()> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    match serde_json::from_slice::<Versioned>(json)?.version {
+        version if version > known => Err(io::Error::new(
+            io::ErrorKind::Unsupported,
+            format!("it has format version {version}, and this release reads {known}; upgrade wasm-skill"),
+        )),
+        _ => Ok(()),
+    }
 }

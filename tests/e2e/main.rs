@@ -2,6 +2,7 @@
 //! to link.
 
 mod agent;
+mod audit;
 mod commands;
 mod discovery;
 mod doctor;
@@ -9,6 +10,7 @@ mod embedding;
 mod engine;
 mod files;
 mod functions;
+mod grants;
 mod library;
 mod limits;
 mod links;
@@ -21,3 +23,4 @@ mod sdk;
 mod shell;
 mod support;
 mod tools;
+mod undo;

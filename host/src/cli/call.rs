@@ -1,10 +1,12 @@
 //! What `exec` and `sh` share: streams, signals, and telling the user what happened.
 
 use std::io;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use wasm_skill::{Effects, Ending, Error, Host, Io, Outcome, Session, Skill};
+use wasm_skill::{Conflict, Effects, Ending, Error, Event, Host, Io, Outcome, Session, Skill, Verdict};
 
+use crate::list::one_line;
 use crate::options::Sandbox;
 use crate::terminal::{self, note};
 
@@ -12,7 +14,7 @@ const INTERRUPTED: u8 = 130;
 const CHANGES_SHOWN: usize = 10;
 
 pub fn open(host: &Host, sandbox: &Sandbox, skill: &str) -> Result<(Session, Skill), Error> {
-    let session = sandbox.session(host)?.on_event(terminal::show_event).build()?;
+    let session = sandbox.session(host)?.on_event(terminal::show_event).on_event(report_cancelled).build()?;
     let skill = session.skill(skill)?;
     Ok((session, skill))
 }
@@ -58,14 +60,44 @@ pub async fn interrupted() -> io::Result<()> {
     tokio::signal::ctrl_c().await
 }
 
+/// `path` as someone in the workspace would write it.
+pub fn shown(workspace: &Path, path: &Path) -> String {
+    path.strip_prefix(workspace).unwrap_or(path).display().to_string()
+}
+
 fn report(session: &Session, effects: &Effects) {
     for change in effects.changes.iter().take(CHANGES_SHOWN) {
-        let path = change.path.strip_prefix(session.workspace()).unwrap_or(&change.path);
-        note(format_args!("{} {}", change.kind, path.display()));
+        note(one_line(&format!("{} {}", change.kind, shown(session.workspace(), &change.path))));
     }
     if effects.changes.len() > CHANGES_SHOWN {
-        note(format_args!("and {} more changes", effects.changes.len() - CHANGES_SHOWN));
+        note(format_args!(
+            "and {} more changes, which `wasm-skill changes` shows",
+            effects.changes.len() - CHANGES_SHOWN
+        ));
     }
+    report_rollback(&effects.id, &effects.rolled_back, &effects.conflicts);
     effects.leftovers.iter().for_each(note);
     effects.refusals.iter().for_each(note);
+    effects.grant_command.iter().for_each(|command| note(format_args!("to allow it from now on: {command}")));
+}
+
+/// A call that is cancelled has no outcome, only its record.
+fn report_cancelled(event: &Event) {
+    if let Event::Finished { record, .. } = event
+        && record.outcome == Verdict::Cancelled
+    {
+        report_rollback(&record.id, &record.rolled_back, &record.conflicts);
+    }
+}
+
+fn report_rollback(id: &str, rolled_back: &[PathBuf], conflicts: &[Conflict]) {
+    match rolled_back {
+        [] => {}
+        [path] => note(one_line(&format!("rolled back its change to {}", path.display()))),
+        paths => note(format_args!("rolled back its changes to {} paths", paths.len())),
+    }
+    conflicts.iter().take(CHANGES_SHOWN).for_each(|conflict| note(one_line(&conflict.to_string())));
+    if !conflicts.is_empty() {
+        note(format_args!("the originals are kept: `wasm-skill changes {id}` compares them"));
+    }
 }

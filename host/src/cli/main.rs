@@ -1,39 +1,50 @@
 //! The `wasm-skill` command: a thin client of the library.
 
 mod call;
+mod changes;
 mod chat;
 mod doctor;
 mod exec;
+mod grant;
 mod list;
+mod log;
 mod mcp;
 mod model;
 mod options;
 mod prompt;
+mod revoke;
 mod run;
 mod runtime;
 mod servers;
 mod sh;
 mod show;
 mod terminal;
+mod undo;
 mod validate;
 mod view;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use wasm_skill::{Error, Host, HostBuilder};
 
 /// Runs Agent Skills in a WebAssembly sandbox.
 #[derive(Parser)]
 #[command(name = "wasm-skill", version)]
 struct Cli {
-    /// Look for skills here instead of in the usual folders (repeatable; earlier folders win)
-    #[arg(long, global = true, value_name = "DIR")]
-    skills: Vec<PathBuf>,
+    #[command(flatten)]
+    roots: Roots,
 
     #[command(subcommand)]
     command: Command,
+}
+
+#[derive(clap::Args)]
+struct Roots {
+    /// Look for skills here instead of in the usual folders (repeatable; earlier folders win)
+    #[arg(long, value_name = "DIR")]
+    skills: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -56,14 +67,40 @@ enum Command {
     Run(run::Args),
     /// Talk with a model that can use the skills
     Chat(chat::Args),
+    /// Grant a skill something until it changes, or list the stored grants
+    Grant(grant::Args),
+    /// Take a skill's stored grants back
+    Revoke(revoke::Args),
+    /// Show what calls have read, changed, contacted and been refused
+    Log(log::Args),
+    /// Show how the last call or agent run changed files
+    Changes(changes::Args),
+    /// Restore the files that the last call or agent run changed
+    Undo(undo::Args),
     /// Set up the Python runtime, or carry it to another machine
     Runtime(runtime::Args),
     /// Serve the skills and their sandbox to other agents, over MCP
     Mcp(mcp::Args),
 }
 
+/// Each subcommand has its own `--skills`. Of a global flag, clap would drop the values before the subcommand.
+fn command_line() -> clap::Command {
+    let command = Cli::command();
+    let skills: Vec<_> = command.get_arguments().map(|flag| flag.clone().help_heading(None)).collect();
+    command.mut_subcommands(|subcommand| subcommand.args(&skills))
+}
+
+fn parse() -> Result<Cli, clap::Error> {
+    let matches = command_line().try_get_matches()?;
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    if let Some((_, later)) = matches.subcommand() {
+        cli.roots.skills.extend(Roots::from_arg_matches(later)?.skills);
+    }
+    Ok(cli)
+}
+
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = parse().unwrap_or_else(|error| error.exit());
     terminal::show_host_warnings();
     dispatch(cli).unwrap_or_else(|error| {
         if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) {
@@ -75,7 +112,7 @@ fn main() -> ExitCode {
     })
 }
 
-fn dispatch(Cli { skills, command }: Cli) -> anyhow::Result<ExitCode> {
+fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<ExitCode> {
     let one_call = matches!(command, Command::Show(_) | Command::Exec(_) | Command::Sh(_));
     let project = if let Command::Mcp(args) = &command { args.project() } else { None };
     let host = &host(skills, project, one_call)?;
@@ -90,6 +127,11 @@ fn dispatch(Cli { skills, command }: Cli) -> anyhow::Result<ExitCode> {
         Command::Sh(args) => threads.run(sh::run(host, args)),
         Command::Run(args) => threads.run(run::run(host, args)),
         Command::Chat(args) => threads.run(chat::run(host, args)),
+        Command::Grant(args) => threads.run(grant::run(host, args)),
+        Command::Revoke(args) => revoke::run(host, args),
+        Command::Log(args) => log::run(host, args),
+        Command::Changes(args) => threads.run(changes::run(host, args)),
+        Command::Undo(args) => threads.run(undo::run(host, args)),
         Command::Runtime(args) => threads.run(runtime::run(host, args)),
         Command::Mcp(args) => threads.run(mcp::run(host, args)),
     }

@@ -55,7 +55,7 @@ pub struct GrantFlags {
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Limits of each call")]
-struct LimitFlags {
+pub struct LimitFlags {
     /// Time, such as 30s or 5m [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
@@ -118,7 +118,7 @@ impl GrantFlags {
 }
 
 impl LimitFlags {
-    fn limits(&self) -> Limits {
+    pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.time = self.timeout.unwrap_or(limits.time);
         limits.memory = self.max_memory.map_or(limits.memory, |size| size.0);

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use etcetera::BaseStrategy;
 use tokio::sync::Semaphore;
 
+use super::log::Log;
 use super::{Host, Inner};
 use crate::Error;
+use crate::policy::GrantStore;
 use crate::runtime::Shared;
+use crate::sandbox::journal::Journal;
 use crate::sandbox::net::{Network, Resolver};
 
 const USER_ROOTS: [&str; 2] = [".agents/skills", ".claude/skills"];
@@ -83,6 +86,10 @@ impl HostBuilder {
         let own_dirs = [state_dir.clone(), cache_dir.clone()].into_iter().chain(user_state).chain(user_cache).collect();
         Ok(Host(Arc::new(Inner {
             roots: self.roots.iter().map(|root| absolute(root)).collect::<Result<_, _>>()?,
+            grants: GrantStore::new(&state_dir),
+            journal: Arc::new(Journal::new(&state_dir)),
+            log: Log::new(&state_dir),
+            digests: Default::default(),
             state_dir,
             own_dirs,
             shared: Arc::new(Shared::new(cache_dir, self.concurrent_calls)),

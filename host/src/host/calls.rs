@@ -1,16 +1,16 @@
 //! The third level of disclosure: running a function, a script or a shell command.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Session;
+use super::audit::{Audit, Order};
+use super::authority::{Authority, Code};
 use crate::Error;
-use crate::policy::Grants;
-use crate::sandbox::files::{Files, HOME, Layout, Ledger, View, path};
-use crate::sandbox::{Budget, Call, Contacts, Effects, Ending, Io, Outcome, Process, blocking};
+use crate::sandbox::files::{Files, HOME, path};
+use crate::sandbox::{Call, Effects, Ending, Io, Outcome, Process, blocking};
 use crate::skill::Skill;
 
 impl Session {
@@ -21,12 +21,14 @@ impl Session {
 
     /// Like [`Session::call`], with a say in the function's stdio.
     pub async fn call_with(&self, skill: &Skill, function: &str, arguments: Value, io: Io) -> Result<Outcome, Error> {
+        let authority = self.authority(skill, Code::Loaded).await?;
         let components = self.components(skill).await?;
         let (function, compiled) = components.function(skill, function)?;
         let values = function.encode(&arguments)?;
+        let order = Order::new(function.name(), &arguments, &authority.grants);
         let run =
             |call: Arc<Call>, process| async move { compiled.run_function(&call, process, function, &values).await };
-        self.run(Some(skill), vec![function.name().into()], io, run).await
+        self.run(Some(skill), authority, order, vec![function.name().into()], io, run).await
     }
 
     /// Runs a script or a command component, by its path in the skill's folder.
@@ -35,82 +37,91 @@ impl Session {
         let file = file.filter(|file| file.starts_with(skill.dir()) && file.is_file()).ok_or_else(|| {
             Error::NotFound(format!("the skill {} has no script {script} in its folder", skill.name()))
         })?;
-        self.launch(Some(skill), [&[path::from_host(&file)?], args].concat(), io).await
+        self.launch(Some(skill), script, [&[path::from_host(&file)?], args].concat(), io).await
     }
 
     /// Runs a bash command with the grants of `skill`, or with those of the session alone.
     pub async fn shell(&self, skill: Option<&Skill>, command: &str, io: Io) -> Result<Outcome, Error> {
-        self.launch(skill, vec!["bash".into(), "-c".into(), command.into()], io).await
+        self.launch(skill, "bash", vec!["bash".into(), "-c".into(), command.into()], io).await
     }
 
     /// Runs the model's file tool `tool` on the workspace, the session's grants and the active skills' folders.
     pub(crate) async fn with_files<T: Send + 'static>(
         &self,
-        _tool: &str,
+        tool: &str,
+        arguments: &Value,
         work: impl FnOnce(&Files) -> Result<T, Error> + Send + 'static,
     ) -> Result<(Result<T, Error>, Effects), Error> {
         let active: Vec<_> = self.active_skills().iter().map(|skill| skill.dir().to_owned()).collect();
-        let budget = Arc::new(Budget::new(self.0.policy.limits));
-        let files = Files::new(self.view(None, &self.0.policy.grants, &active)?, Ledger::new(budget.clone()));
+        let authority = self.own_authority();
+        let view = self.view(None, &authority, &active)?;
+        let audit = Audit::begin(self, &authority, Order::new(tool, arguments, &authority.grants));
         blocking(move || {
-            budget.clock.start();
-            let result = work(&files);
-            let effects = files.ledger.close(result.is_ok());
+            audit.ledger.budget.clock.start();
+            let result = work(&Files::new(view, audit.ledger.clone()));
+            let effects = audit.close(result.as_ref().map(|_| &Ending::Exited(0)));
             Ok((result, effects))
         })
         .await
     }
 
-    async fn launch(&self, skill: Option<&Skill>, args: Vec<String>, io: Io) -> Result<Outcome, Error> {
-        let launch =
-            |call: Arc<Call>, process| async move { call.launcher.launch(&call, process).await.map(Ending::Exited) };
-        self.run(skill, args, io, launch).await
+    /// Runs a tool of the model's that needs what a guest has, with the grants of the session alone.
+    pub(crate) async fn as_guest<Work: Future<Output = Result<Ending, Error>>>(
+        &self,
+        tool: &str,
+        arguments: &Value,
+        work: impl FnOnce(Arc<Call>, Process) -> Work,
+    ) -> Result<Outcome, Error> {
+        let authority = self.own_authority();
+        let order = Order::new(tool, arguments, &authority.grants);
+        self.run(None, authority, order, vec![tool.into()], Io::capture(), work).await
     }
 
-    /// The one path that every guest takes, and the model's `fetch` tool too.
-    pub(crate) async fn run<Work: Future<Output = Result<Ending, Error>>>(
+    async fn launch(&self, skill: Option<&Skill>, target: &str, args: Vec<String>, io: Io) -> Result<Outcome, Error> {
+        let authority = match skill {
+            Some(skill) => self.authority(skill, Code::OnDisk).await?,
+            None => self.own_authority(),
+        };
+        let order = Order::new(target, &json!(args[1..]), &authority.grants);
+        let launch =
+            |call: Arc<Call>, process| async move { call.launcher.launch(&call, process).await.map(Ending::Exited) };
+        self.run(skill, authority, order, args, io, launch).await
+    }
+
+    /// The one path that every guest takes.
+    async fn run<Work: Future<Output = Result<Ending, Error>>>(
         &self,
         skill: Option<&Skill>,
+        authority: Authority,
+        order: Order,
         args: Vec<String>,
         io: Io,
         work: impl FnOnce(Arc<Call>, Process) -> Work,
     ) -> Result<Outcome, Error> {
         let session = &self.0;
-        let mut grants = session.policy.grants.clone();
-        grants.extend(session.consent.allowed(skill.map(Skill::name)));
         let _turn = session.host.0.calls.acquire().await;
-        let budget = Arc::new(Budget::new(session.policy.limits));
+        let view = self.view(skill, &authority, &[])?;
+        let skill_dir = skill.map(|skill| path::from_host(skill.dir())).transpose()?;
+        let audit = Audit::begin(self, &authority, order);
         let call = Arc::new(Call {
             skill: skill.map(|skill| skill.name().into()),
-            skill_dir: skill.map(|skill| path::from_host(skill.dir())).transpose()?,
-            files: Files::new(self.view(skill, &grants, &[])?, Ledger::new(budget.clone())),
-            grants,
-            budget,
+            skill_dir,
+            files: Files::new(view, audit.ledger.clone()),
+            grants: authority.grants,
+            consent: authority.consent,
+            budget: audit.ledger.budget.clone(),
             network: session.host.0.network.clone(),
-            contacts: Contacts::default(),
+            contacts: audit.contacts.clone(),
             events: session.events.clone(),
             launcher: session.runtimes.clone(),
         });
         let stdio = call.stdio(io);
         let cwd = call.files.workspace().to_owned();
         let process = Process { args, env: environment(&call), cwd, stdio: stdio.clone(), depth: 0 };
-        call.supervise(&stdio, work(call.clone(), process)).await
-    }
-
-    pub(super) fn view(
-        &self,
-        skill: Option<&Skill>,
-        grants: &Grants,
-        other_folders: &[PathBuf],
-    ) -> Result<View, Error> {
-        View::new(Layout {
-            policy: &self.0.policy,
-            grants,
-            own_folder: skill.map(Skill::dir),
-            other_folders,
-            protection: self.protection(),
-            scratch: self.0.scratch.clone(),
-        })
+        let ending = call.supervise(&stdio, work(call.clone(), process)).await;
+        let (time, memory) = (call.budget.clock.spent(), call.budget.memory.peak());
+        let effects = audit.close(ending.as_ref());
+        Ok(Outcome { ending: ending?, effects, stdout: stdio.stdout.take(), stderr: stdio.stderr.take(), time, memory })
     }
 }
 

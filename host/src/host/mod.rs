@@ -1,15 +1,23 @@
 //! The library's front door: a [`Host`] for the process, and a [`Session`] for each conversation.
 
+mod abridge;
 mod activation;
+mod audit;
+mod authority;
 mod builder;
 mod calls;
 mod doctor;
+mod grants;
+mod log;
 mod runtimes;
 mod session;
+mod undo;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 pub use self::activation::Activation;
@@ -18,8 +26,9 @@ pub(crate) use self::activation::read_in;
 pub use self::builder::HostBuilder;
 pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use self::session::{Session, SessionBuilder};
-use crate::policy::Policy;
+use crate::policy::{GrantStore, Policy};
 use crate::runtime::Shared;
+use crate::sandbox::journal::Journal;
 use crate::sandbox::net::Network;
 use crate::skill::Catalog;
 
@@ -35,6 +44,11 @@ struct Inner {
     /// The folders that no guest may see.
     own_dirs: Vec<PathBuf>,
     shared: Arc<Shared>,
+    grants: GrantStore,
+    journal: Arc<Journal>,
+    log: log::Log,
+    /// By a skill's folder and stamp.
+    digests: Mutex<HashMap<(PathBuf, u64), String>>,
     network: Arc<Network>,
     /// One permit for each call that may run at once.
     calls: Semaphore,

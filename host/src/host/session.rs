@@ -2,19 +2,21 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 use super::Host;
 use super::activation::Components;
+use super::authority::Standing;
 use super::builder::PROJECT_ROOTS;
 use crate::Error;
 use crate::event::{Event, Events};
-use crate::policy::{Approver, Consent, Policy};
+use crate::policy::{Approver, Asker, Consent, Policy};
 use crate::runtime::{Context, Runtimes};
 use crate::sandbox::files::{Protection, Scratch, real_path};
+use crate::sandbox::journal::RunState;
 use crate::skill::{Catalog, Skill};
 
 /// Sets up a [`Session`].
@@ -59,21 +61,24 @@ impl SessionBuilder {
         policy.workspace = policy.workspace.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| {
             Error::Invalid(format!("the workspace {} is not a folder; create it first", policy.workspace.display()))
         })?;
-        let consent = Arc::new(Consent::new(approver));
-        let context = Context { shared: host.shared().clone(), offline: policy.offline, consent: consent.clone() };
+        let asker = Arc::new(Asker { approver, store: host.0.grants.clone(), turn: Default::default() });
+        let context = Context { shared: host.shared().clone(), offline: policy.offline };
         let session = Session(Arc::new(Inner {
             catalog: host.discover(),
             runtimes: Arc::new(Runtimes::new(context)),
             host,
             policy,
             events,
-            consent,
+            consent: Arc::new(Consent::new(asker.clone(), None)),
+            asker,
+            standings: Mutex::default(),
+            run: Mutex::default(),
             protection: OnceLock::new(),
             scratch: scratch.unwrap_or_default(),
             components: Mutex::default(),
             active: Mutex::default(),
         }));
-        session.view(None, &session.0.policy.grants, &[])?;
+        session.view(None, &session.own_authority(), &[])?;
         Ok(session)
     }
 }
@@ -88,7 +93,12 @@ pub(super) struct Inner {
     pub host: Host,
     pub policy: Policy,
     pub events: Events,
+    pub asker: Arc<Asker>,
+    /// For commands outside any skill.
     pub consent: Arc<Consent>,
+    /// By skill folder.
+    pub standings: Mutex<HashMap<PathBuf, Arc<Standing>>>,
+    pub run: Mutex<Weak<RunState>>,
     pub runtimes: Arc<Runtimes>,
     pub scratch: Arc<Scratch>,
     /// By skill folder.

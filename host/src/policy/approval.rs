@@ -1,12 +1,12 @@
 //! Asking the user for a grant.
 
-use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 
-use super::Grants;
+use super::{GrantStore, Grants, StoredGrant};
 
 /// What a skill wants and has not been granted.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ use super::Grants;
 pub struct ApprovalRequest {
     /// The skill that asks, or `None` for a shell command outside any skill.
     pub skill: Option<String>,
+    /// That skill's folder. Anyone can give a skill any name, so decide by this.
+    pub folder: Option<PathBuf>,
     /// Exactly what a yes would grant.
     pub grants: Grants,
 }
@@ -24,8 +26,10 @@ pub struct ApprovalRequest {
 pub enum Decision {
     /// Grant nothing.
     Deny,
-    /// Grant it for this session.
+    /// Grant it for this session, or until the skill changes.
     Allow,
+    /// Store the grant, so that it holds until the skill changes or it is revoked.
+    Remember,
 }
 
 /// Decides on grants for the user. Without one, everything that is not granted is refused.
@@ -34,42 +38,73 @@ pub trait Approver: Send + Sync {
     fn approve(&self, request: ApprovalRequest) -> BoxFuture<'_, Decision>;
 }
 
-/// Asks the session's approver, and remembers each skill's answers.
-#[derive(Default)]
+/// A session's way to its user.
+pub(crate) struct Asker {
+    pub approver: Option<Arc<dyn Approver>>,
+    pub store: GrantStore,
+    /// Held while asking, so that questions come one at a time.
+    pub turn: tokio::sync::Mutex<()>,
+}
+
+/// A skill as it was at one moment.
+pub(crate) struct Subject {
+    pub name: String,
+    pub folder: PathBuf,
+    /// `None` if the folder cannot be hashed. No grant is then stored or honoured.
+    pub digest: Option<String>,
+}
+
+/// What the user has said of one subject, or of the commands outside any skill.
 pub(crate) struct Consent {
-    approver: Option<Arc<dyn Approver>>,
-    /// Locked while asking, so that questions come one at a time.
-    denied: tokio::sync::Mutex<Vec<(Option<String>, Grants)>>,
-    allowed: Mutex<HashMap<Option<String>, Grants>>,
+    asker: Arc<Asker>,
+    pub subject: Option<Subject>,
+    denied: Mutex<Vec<Grants>>,
+    allowed: Mutex<Grants>,
 }
 
 impl Consent {
-    pub fn new(approver: Option<Arc<dyn Approver>>) -> Self {
-        Self { approver, ..Self::default() }
+    pub fn new(asker: Arc<Asker>, subject: Option<Subject>) -> Self {
+        Self { asker, subject, denied: Mutex::default(), allowed: Mutex::default() }
     }
 
-    /// Whether `skill` may have `grants` for the rest of the session. The same question is asked once.
-    pub async fn ask(&self, skill: Option<&str>, grants: Grants) -> bool {
-        let Some(approver) = &self.approver else { return false };
-        let question = (skill.map(str::to_owned), grants);
-        let mut denied = self.denied.lock().await;
-        let before = self.allowed(skill);
-        let mut after = before.clone();
-        after.extend(question.1.clone());
-        if after == before || denied.contains(&question) {
-            return after == before;
-        }
-        let request = ApprovalRequest { skill: question.0.clone(), grants: question.1.clone() };
-        if approver.approve(request).await == Decision::Deny {
-            denied.push(question);
+    /// Whether the subject may have `grants`. The same question is asked once.
+    pub async fn ask(&self, grants: Grants) -> bool {
+        let Some(approver) = &self.asker.approver else { return false };
+        let _turn = self.asker.turn.lock().await;
+        if grants.beyond(&self.allowed()).is_empty() {
+            return true;
+        } else if self.was_denied(&grants) {
             return false;
         }
-        self.allowed.lock().insert(question.0, after);
+        let (skill, folder) = self.subject.as_ref().map(|it| (it.name.clone(), it.folder.clone())).unzip();
+        match approver.approve(ApprovalRequest { skill, folder, grants: grants.clone() }).await {
+            Decision::Deny => {
+                self.denied.lock().push(grants);
+                return false;
+            }
+            Decision::Remember => self.remember(&grants),
+            Decision::Allow => {}
+        }
+        self.allowed.lock().extend(grants);
         true
     }
 
-    /// All that `skill` has been allowed so far.
-    pub fn allowed(&self, skill: Option<&str>) -> Grants {
-        self.allowed.lock().get(&skill.map(str::to_owned)).cloned().unwrap_or_default()
+    /// All that the subject has been allowed in this session.
+    pub fn allowed(&self) -> Grants {
+        self.allowed.lock().clone()
+    }
+
+    pub fn was_denied(&self, grants: &Grants) -> bool {
+        self.denied.lock().contains(grants)
+    }
+
+    fn remember(&self, grants: &Grants) {
+        let Some(Subject { name, folder, digest: Some(digest) }) = &self.subject else {
+            return tracing::warn!("the grant holds for this conversation only: there is no skill to bind it to");
+        };
+        let (skill, folder, digest) = (name.clone(), folder.clone(), digest.clone());
+        if let Err(error) = self.asker.store.add(StoredGrant { skill, folder, digest, grants: grants.clone() }) {
+            tracing::warn!("the grant holds for this conversation only: {error}");
+        }
     }
 }

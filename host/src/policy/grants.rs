@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Access, HostPattern, SecretGrant, SecretValue};
+use super::{Access, HostPattern, LimitChanges, Limits, SecretGrant, SecretValue};
 use crate::Error;
 
 /// Permissions beyond the defaults. Relative paths start at the workspace.
@@ -22,6 +22,8 @@ pub struct Grants {
     pub(crate) secret_values: BTreeMap<SecretGrant, SecretValue>,
     /// Bare names and absolute paths.
     pub(crate) programs: BTreeSet<String>,
+    /// Those above the defaults.
+    pub(crate) limits: LimitChanges,
 }
 
 impl Grants {
@@ -111,7 +113,40 @@ impl Grants {
         Ok(self)
     }
 
+    /// Lets a skill's calls use those of `limits` that are above the defaults. A limit that the policy sets still wins.
+    pub fn allow_limits(mut self, limits: Limits) -> Self {
+        self.limits = self.limits.highest(LimitChanges::from(limits).above_defaults());
+        self
+    }
+
+    /// Whether nothing is granted.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// What a skill can ask for, less what `granted` covers. Paths are compared as they are written.
+    pub(crate) fn beyond(&self, granted: &Self) -> Self {
+        let has_secret =
+            |asked: &SecretGrant| granted.secrets.iter().any(|it| it.name == asked.name && it.host.covers(&asked.host));
+        Self {
+            read: &self.read - &granted.read,
+            write: &self.write - &granted.write,
+            net: self.net.iter().filter(|asked| !granted.net.iter().any(|it| it.covers(asked))).cloned().collect(),
+            secrets: self.secrets.iter().filter(|asked| !has_secret(asked)).cloned().collect(),
+            host_env: self.host_env.iter().filter(|name| !granted.has_variable(name)).cloned().collect(),
+            packages: &self.packages - &granted.packages,
+            programs: &self.programs - &granted.programs,
+            limits: self.limits.beyond(granted.limits, Limits::default()),
+            ..Self::default()
+        }
+    }
+
+    fn has_variable(&self, name: &str) -> bool {
+        self.host_env.contains(name) || self.env.contains_key(name) || self.secrets.iter().any(|it| it.name == name)
+    }
+
     pub(crate) fn extend(&mut self, more: Self) {
+        self.limits = self.limits.highest(more.limits);
         self.read.extend(more.read);
         self.write.extend(more.write);
         self.mounts.extend(more.mounts);

@@ -67,6 +67,16 @@ impl HostPattern {
             }
     }
 
+    /// Whether a grant of this gives all that a grant of `other` would. No wildcard opens a private address.
+    pub fn covers(&self, other: &Self) -> bool {
+        (self.port.is_none() || self.port == other.port)
+            && match (&self.hosts, &other.hosts) {
+                (Hosts::Any, _) => other.address().is_none() && !other.is_localhost(),
+                (Hosts::Below(suffix), Hosts::Below(name) | Hosts::One(Host::Domain(name))) => name.ends_with(suffix),
+                (own, other) => own == other,
+            }
+    }
+
     pub fn has_port(&self, port: u16) -> bool {
         self.port.is_none_or(|own| own == port)
     }

@@ -1,23 +1,32 @@
 //! What guests may reach and how much they may use. Nothing here touches Wasm.
 
 mod approval;
+mod describe;
 mod grants;
 mod hosts;
+mod limit_changes;
 mod limits;
 pub(crate) mod protected;
 mod refusal;
+mod request;
 mod secrets;
+mod store;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use approval::Consent;
 pub use approval::{ApprovalRequest, Approver, Decision};
+pub(crate) use approval::{Asker, Consent, Subject};
 pub use grants::Grants;
 pub(crate) use hosts::{Endpoint, HostPattern};
+pub(crate) use limit_changes::LimitChanges;
 pub use limits::Limits;
 pub use refusal::Refusal;
-pub(crate) use refusal::flag;
+pub(crate) use refusal::{flag, grant_command, grant_flags};
+pub(crate) use request::Request;
+pub use request::validate;
 pub(crate) use secrets::{SecretGrant, SecretValue};
+pub(crate) use store::GrantStore;
+pub use store::StoredGrant;
 
 use crate::Error;
 

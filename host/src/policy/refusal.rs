@@ -1,6 +1,7 @@
 //! Telling people what was refused, and what would allow it.
 
 use std::fmt::{self, Display};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -35,4 +36,22 @@ impl std::error::Error for Refusal {}
 pub(crate) fn flag(name: &str, value: impl Display) -> String {
     let value = value.to_string().replace('\0', "");
     format!("{name} {}", shlex::try_quote(&value).unwrap_or_default())
+}
+
+/// The flags that would lift `refusals`, as far as `wasm-skill grant` takes them.
+pub(crate) fn grant_flags(refusals: &[Refusal]) -> Option<String> {
+    const TAKEN: [&str; 5] = ["--allow-", "--secret ", "--with ", "--timeout ", "--max-"];
+    let mut flags: Vec<&str> = Vec::new();
+    for flag in refusals.iter().filter_map(|refusal| refusal.flag.as_deref()) {
+        let is_there = |earlier: &&str| format!("{earlier} ").contains(&format!("{flag} "));
+        if TAKEN.iter().any(|start| flag.starts_with(start)) && !flags.iter().any(is_there) {
+            flags.push(flag);
+        }
+    }
+    (!flags.is_empty()).then(|| flags.join(" "))
+}
+
+/// The command that stores `flags` for a skill. Its folder names it wherever the user's terminal is.
+pub(crate) fn grant_command(folder: &Path, flags: &str) -> String {
+    format!("{} {flags}", flag("wasm-skill grant", folder.display()))
 }

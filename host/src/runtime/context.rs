@@ -6,7 +6,6 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::Error;
-use crate::policy::Consent;
 use crate::sandbox::Engine;
 
 /// What all sessions of a host share.
@@ -37,5 +36,4 @@ pub(crate) struct Context {
     pub shared: Arc<Shared>,
     /// Whether downloads are forbidden.
     pub offline: bool,
-    pub consent: Arc<Consent>,
 }

@@ -7,10 +7,10 @@ use super::budget::Budget;
 use super::files::Files;
 use super::net::Network;
 use super::stdio::{Io, Stdio};
-use super::{Contacts, Ending, Outcome, Stop};
+use super::{Contacts, Ending, Stop};
 use crate::Error;
 use crate::event::Events;
-use crate::policy::{Grants, Refusal};
+use crate::policy::{Consent, Grants, Refusal};
 
 /// How long a stopped call's last output may take to reach its reader.
 const LAST_OUTPUT: Duration = Duration::from_millis(200);
@@ -35,10 +35,12 @@ pub(crate) struct Call {
     /// The skill's folder, as guests see it.
     pub skill_dir: Option<String>,
     pub grants: Grants,
+    /// Asks the user for more, and knows what they have allowed since the call began.
+    pub consent: Arc<Consent>,
     pub budget: Arc<Budget>,
     pub files: Files,
     pub network: Arc<Network>,
-    pub contacts: Contacts,
+    pub contacts: Arc<Contacts>,
     pub events: Events,
     pub launcher: Arc<dyn Launcher>,
 }
@@ -72,7 +74,7 @@ impl Call {
         &self,
         stdio: &Stdio,
         work: impl Future<Output = Result<Ending, Error>>,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<Ending, Error> {
         let drained = || async {
             stdio.stdout.drained().await;
             stdio.stderr.drained().await;
@@ -87,7 +89,6 @@ impl Call {
             result = finished => result,
             stop = self.budget.clock.expired() => Err(stop.into()),
         };
-        let time = self.budget.clock.spent();
         let ending = match result {
             Err(Error::Stopped(stop)) => Ending::Stopped(stop),
             other => other?,
@@ -95,13 +96,6 @@ impl Call {
         if matches!(ending, Ending::Stopped(Stop::Time(_))) {
             let _ = tokio::time::timeout(LAST_OUTPUT, drained()).await;
         }
-        Ok(Outcome {
-            effects: self.files.ledger.close(matches!(ending, Ending::Returned(_) | Ending::Exited(0))),
-            ending,
-            stdout: stdio.stdout.take(),
-            stderr: stdio.stderr.take(),
-            time,
-            memory: self.budget.memory.peak(),
-        })
+        Ok(ending)
     }
 }

@@ -8,9 +8,11 @@ mod engine;
 pub(crate) mod files;
 mod guest;
 pub(crate) mod interface;
+pub(crate) mod journal;
 pub(crate) mod net;
 mod outcome;
 mod program;
+mod record;
 mod run;
 pub(crate) mod stdio;
 
@@ -20,9 +22,11 @@ pub(crate) use component::{Component, MAX_COMPONENT_BYTES};
 pub(crate) use contacts::Contacts;
 pub(crate) use engine::{Compiled, Engine};
 pub use interface::{ArgumentError, Function};
+pub use journal::{Checkpoint, Conflict, Diff, Run, Undone};
 pub use net::Resolver;
 pub use outcome::{Change, ChangeKind, Effects, Ending, Leftover, Outcome, Stop};
 pub(crate) use program::Program;
+pub use record::{CallRecord, Verdict};
 pub use stdio::Io;
 
 use crate::Error;

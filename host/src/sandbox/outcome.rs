@@ -8,6 +8,7 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::journal::Conflict;
 use crate::policy::Refusal;
 
 /// What came of a call that started.
@@ -36,12 +37,7 @@ impl Outcome {
 
     /// The status that the `wasm-skill` command exits with for this outcome.
     pub fn exit_code(&self) -> u8 {
-        match &self.ending {
-            Ending::Returned(_) => 0,
-            Ending::Failed(_) => 1,
-            Ending::Exited(status) => *status,
-            Ending::Stopped(stop) => stop.exit_code(),
-        }
+        self.ending.exit_code()
     }
 }
 
@@ -57,6 +53,17 @@ pub enum Ending {
     Exited(u8),
     /// The host stopped it.
     Stopped(Stop),
+}
+
+impl Ending {
+    pub(crate) fn exit_code(&self) -> u8 {
+        match self {
+            Self::Returned(_) => 0,
+            Self::Failed(_) => 1,
+            Self::Exited(status) => *status,
+            Self::Stopped(stop) => stop.exit_code(),
+        }
+    }
 }
 
 /// Why the host stopped a call. Each limit holds the bound that was passed.
@@ -101,10 +108,20 @@ impl Stop {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Effects {
+    /// The call's id, in the log and for [`Session::undo`](crate::Session::undo).
+    pub id: String,
+    /// The real files that it opened to read, up to 10,000.
+    pub read: Vec<PathBuf>,
     /// The real files and folders that are different now, in order of their paths.
     pub changes: Vec<Change>,
+    /// What it had changed before the host stopped it, and is now as it was.
+    pub rolled_back: Vec<PathBuf>,
+    /// What that rollback left alone.
+    pub conflicts: Vec<Conflict>,
     /// What the policy did not allow.
     pub refusals: Vec<Refusal>,
+    /// The `wasm-skill grant` command with which the user could lift those refusals for good.
+    pub grant_command: Option<String>,
     /// Files that it left in the private `/tmp` or `$HOME`, which vanish with the session.
     pub leftovers: Vec<Leftover>,
 }
@@ -130,6 +147,18 @@ pub enum ChangeKind {
     Modified,
     /// It no longer exists.
     Deleted,
+}
+
+impl ChangeKind {
+    /// `None` for a path that came and went.
+    pub(crate) fn between(existed: bool, exists: bool) -> Option<Self> {
+        match (existed, exists) {
+            (false, false) => None,
+            (false, true) => Some(Self::Created),
+            (true, true) => Some(Self::Modified),
+            (true, false) => Some(Self::Deleted),
+        }
+    }
 }
 
 impl fmt::Display for ChangeKind {

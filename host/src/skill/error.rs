@@ -44,6 +44,13 @@ pub enum SkillError {
         /// What is wrong with it.
         reason: String,
     },
+    /// `skill.toml` cannot be understood.
+    Manifest {
+        /// The `skill.toml`.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// The front matter has no description, so no model could choose the skill.
     NoDescription {
         /// The `SKILL.md`.
@@ -77,6 +84,7 @@ impl SkillError {
             | Self::NotAFile { path }
             | Self::Encoding { path, .. }
             | Self::FrontMatter { path, .. }
+            | Self::Manifest { path, .. }
             | Self::NoDescription { path }
             | Self::Limit { path, .. }
             | Self::Shadowed { path, .. } => path,
@@ -93,7 +101,9 @@ impl SkillError {
             Self::NotASkill { .. } => "holds no SKILL.md; name a skill's folder".into(),
             Self::NotAFile { .. } => "is not a regular file; SKILL.md must be a text file".into(),
             Self::Encoding { line, .. } => format!("line {line} is not UTF-8; save the file with the UTF-8 encoding"),
-            Self::FrontMatter { reason, .. } | Self::Limit { reason, .. } => reason.clone(),
+            Self::FrontMatter { reason, .. } | Self::Manifest { reason, .. } | Self::Limit { reason, .. } => {
+                reason.clone()
+            }
             Self::NoDescription { .. } => {
                 "has no description; add `description:` with what the skill does and when to use it".into()
             }

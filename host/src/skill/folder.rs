@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,7 @@ pub(super) fn files(dir: &Path) -> Result<Vec<String>, SkillError> {
 
 /// `skill_file` is hashed by content even when it is a link, because it is the one link that the host follows.
 pub(super) fn digest(dir: &Path, skill_file: &Path) -> Result<String, SkillError> {
-    let entries = walk(dir, |name, parent| name == ".git" && parent == dir)?;
+    let entries = hashed_entries(dir)?;
     let mut hasher = blake3::Hasher::new_derive_key(DIGEST_CONTEXT);
     let mut record = |kind: &[u8], name: &OsStr, content: &[u8]| {
         for part in [kind, name.as_encoded_bytes(), content] {
@@ -61,6 +62,25 @@ pub(super) fn digest(dir: &Path, skill_file: &Path) -> Result<String, SkillError
         record(b"file", &entry.relative, content.finalize().as_bytes());
     }
     Ok(hasher.finalize().to_hex().to_string())
+}
+
+pub(super) fn stamp(dir: &Path, skill_file: &Path) -> Result<u64, SkillError> {
+    let mut hasher = DefaultHasher::new();
+    for Entry { path, relative, metadata } in hashed_entries(dir)? {
+        let is_followed = metadata.is_symlink() && path == skill_file;
+        let metadata = if is_followed { fs::metadata(&path).map_err(SkillError::io(&path))? } else { metadata };
+        (relative, metadata.len(), metadata.modified().ok()).hash(&mut hasher);
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+        }
+    }
+    Ok(hasher.finish())
+}
+
+fn hashed_entries(dir: &Path) -> Result<Vec<Entry>, SkillError> {
+    walk(dir, |name, parent| name == ".git" && parent == dir)
 }
 
 struct Entry {

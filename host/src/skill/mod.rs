@@ -11,6 +11,7 @@ mod error;
 mod export;
 mod folder;
 mod front_matter;
+pub(crate) mod manifest;
 mod markup;
 mod problem;
 mod prompt;
@@ -29,7 +30,7 @@ pub use catalog::{Catalog, Skipped};
 pub use error::SkillError;
 pub use problem::{Problem, Severity};
 pub use prompt::CatalogStats;
-pub use validate::validate;
+pub(crate) use validate::validate;
 
 use problem::Findings;
 
@@ -122,6 +123,16 @@ impl Skill {
     /// A BLAKE3 hash, in hex, of every path, content and link target in the folder, apart from its `.git`.
     pub(crate) fn digest(&self) -> Result<String, SkillError> {
         folder::digest(self.dir(), &self.0.file)
+    }
+
+    /// A number that changes whenever the digest could have. It costs no reading, and means nothing to another process.
+    pub(crate) fn stamp(&self) -> Result<u64, SkillError> {
+        folder::stamp(self.dir(), &self.0.file)
+    }
+
+    /// What `skill.toml` says now.
+    pub(crate) fn manifest(&self) -> Result<manifest::Manifest, SkillError> {
+        manifest::read(self.dir())
     }
 
     /// What the model gets on activation: instructions, folder, files, typed functions and the host's notes.

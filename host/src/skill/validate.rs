@@ -12,11 +12,8 @@ use super::{Problem, Severity, Skill, SkillError, references};
 /// The specification's advice.
 const ADVISED_LINES: usize = 500;
 
-/// Checks skills strictly against the specification, and checks that the files they refer to exist.
-///
-/// `path` is a `SKILL.md`, a skill's folder or a folder of skills; a folder is checked with every skill below it.
-/// They are valid when no problem is a [`Severity::Error`].
-pub fn validate(path: &Path) -> Vec<Problem> {
+/// `check_request` checks what a skill asks for, in terms that this module does not know.
+pub(crate) fn validate(path: &Path, check_request: impl Fn(&Skill) -> Result<(), SkillError>) -> Vec<Problem> {
     let mut walker = Walker::default();
     let locations = if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(SKILL_FILE)) {
         let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -30,14 +27,20 @@ pub fn validate(path: &Path) -> Vec<Problem> {
     if locations.is_empty() && walker.errors.is_empty() {
         walker.errors.push(SkillError::NotASkill { path: path.into() });
     }
-    walker.errors.iter().map(unreadable).chain(locations.iter().flat_map(check)).collect()
+    walker
+        .errors
+        .iter()
+        .map(unreadable)
+        .chain(locations.iter().flat_map(|location| check(location, &check_request)))
+        .collect()
 }
 
-fn check(location: &Location) -> Vec<Problem> {
+fn check(location: &Location, check_request: impl Fn(&Skill) -> Result<(), SkillError>) -> Vec<Problem> {
     let file = location.file();
     let mut findings = Findings::default();
     let loaded = Skill::load(location, &mut findings);
     let mut problems: Vec<_> = findings.into_problems(&file).collect();
+    problems.extend(loaded.iter().filter_map(|skill| check_request(skill).err()).map(|error| unreadable(&error)));
     match loaded.and_then(|_| document::body(&file)) {
         Ok(body) => problems.extend(check_body(location, &body)),
         Err(error) => problems.push(unreadable(&error)),

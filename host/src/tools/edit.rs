@@ -22,7 +22,7 @@ pub(super) const SPEC: Spec = Spec {
 pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     let turn = state.writing.clone().lock_owned().await;
     state
-        .with_files(SPEC.name, move |job| {
+        .with_files(SPEC.name, arguments.clone(), move |job| {
             let _turn = turn;
             let path = expand(arguments.text("path"));
             let unchanged = |why: &str| Error::Invalid(format!("{path} was not changed: {why}"));

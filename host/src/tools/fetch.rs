@@ -8,7 +8,7 @@ use super::spec::{Arguments, Kind, Spec, optional, required};
 use super::{Answer, State, ToolOutput, html, report};
 use crate::sandbox::net::{self, Request, Response};
 use crate::sandbox::{Call, blocking};
-use crate::{Ending, Error, Io};
+use crate::{Ending, Error};
 
 const MAX_PAGE_BYTES: usize = 8 << 20;
 const USE_CURL: &str = "save it with `curl -o FILE` in `bash`";
@@ -32,7 +32,7 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
         call.budget.clock.start();
         Ok(Ending::Exited(slot.insert(get(&call, url, raw).await?).is_error.into()))
     };
-    let outcome = state.session.run(None, vec![SPEC.name.into(), url.into()], Io::capture(), work).await?;
+    let outcome = state.session.as_guest(SPEC.name, &arguments.clone().into_json(), work).await?;
     Ok(match page {
         Some(page) => report::with_effects(state, state.cut(page), outcome.effects),
         None => report::outcome(state, outcome),

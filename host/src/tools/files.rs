@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
+use super::spec::Arguments;
 use super::{Answer, State, ToolOutput, report};
 use crate::Error;
 use crate::sandbox::files::{Files, HOME};
@@ -29,6 +30,7 @@ impl State {
     pub(super) async fn with_files(
         &self,
         tool: &str,
+        arguments: Arguments,
         work: impl FnOnce(&Job) -> Result<String, Error> + Send + 'static,
     ) -> Answer {
         let waiting = Arc::new(());
@@ -37,7 +39,7 @@ impl State {
             let job = Job { files, caller };
             job.check().and_then(|()| work(&job))
         };
-        let (result, mut effects) = self.session.with_files(tool, run).await?;
+        let (result, mut effects) = self.session.with_files(tool, &arguments.into_json(), run).await?;
         // A refusal that ended the tool is its error, and need not be told twice.
         effects.refusals.clear();
         Ok(report::with_effects(self, self.answer(result.map(ToolOutput::ok)), effects))

@@ -29,7 +29,7 @@ pub(super) const SPEC: Spec = Spec {
 
 pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     let selection = Selection::new(arguments.optional_text("path"), arguments.optional_text("glob").unwrap_or("*"))?;
-    let search = state.with_files(SPEC.name, move |job| {
+    let search = state.with_files(SPEC.name, arguments.clone(), move |job| {
         let regex =
             RegexBuilder::new(arguments.text("pattern")).case_insensitive(arguments.switch("ignore_case")).build();
         let regex = regex.map_err(|error| Error::Invalid(error.to_string()))?;

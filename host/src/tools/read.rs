@@ -36,7 +36,7 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     }
     let skills = state.session.active_skills();
     state
-        .with_files(SPEC.name, move |job| {
+        .with_files(SPEC.name, arguments.clone(), move |job| {
             // Instructions say `references/forms.md` and mean their own folder.
             let is_absent = |path: &str| job.files.stat(path, false).is_err_and(|error| error.is(ErrorKind::NotFound));
             let in_skills =

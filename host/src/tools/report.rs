@@ -45,6 +45,10 @@ pub(super) fn with_effects(state: &State, output: ToolOutput, effects: Effects) 
     if effects.changes.len() > MAX_LISTED_CHANGES {
         notes.push(format!("{} more paths changed", effects.changes.len() - MAX_LISTED_CHANGES));
     }
+    if !effects.rolled_back.is_empty() {
+        notes.push(format!("its changes to {} paths were rolled back", effects.rolled_back.len()));
+    }
+    notes.extend(effects.conflicts.iter().take(MAX_LISTED_CHANGES).map(ToString::to_string));
     notes.extend(effects.leftovers.iter().map(ToString::to_string));
     notes.extend(effects.refusals.iter().map(ToString::to_string));
 

@@ -46,7 +46,7 @@ const SYNONYMS: [(&str, &str); 7] = [
 ];
 
 /// Arguments that fit a [`Spec`].
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Arguments(Map<String, Value>);
 
 impl Spec {
@@ -134,6 +134,10 @@ impl Kind {
 }
 
 impl Arguments {
+    pub fn into_json(self) -> Value {
+        self.0.into()
+    }
+
     /// A required string.
     pub fn text(&self, name: &str) -> &str {
         self.optional_text(name).unwrap_or_default()

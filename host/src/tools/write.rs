@@ -14,7 +14,7 @@ pub(super) const SPEC: Spec = Spec {
 pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     let turn = state.writing.clone().lock_owned().await;
     state
-        .with_files(SPEC.name, move |job| {
+        .with_files(SPEC.name, arguments.clone(), move |job| {
             let _turn = turn;
             let (path, content) = (expand(arguments.text("path")), arguments.text("content"));
             job.files.write(&path, content.as_bytes()).map_err(|error| error.about("write", &path))?;

@@ -31,8 +31,7 @@ impl Session {
 
     /// All of [`Session::diagnose`] that needs no engine.
     pub(super) async fn diagnose_sources(&self, skill: &Skill) -> Result<Diagnosis, Error> {
-        let mut grants = self.0.policy.grants.clone();
-        grants.extend(self.0.consent.allowed(Some(skill.name())));
+        let grants = self.present_grants(skill).await?;
         let skill = skill.clone();
         blocking(move || {
             let (files, instructions) = (skill.files()?, skill.instructions()?);

@@ -46,7 +46,7 @@ impl Python {
         if payload.len() > MAX_DECLARATION_BYTES {
             return Err(Error::Invalid("packages are not read from a file of more than 4 MiB".into()));
         }
-        let request = Request { python: self, context, call, cache: Cache::of_call(context, call) };
+        let request = Request { python: self, call, cache: Cache::of_call(context, call) };
         let text = String::from_utf8_lossy(&payload);
         let packages = match (topic, serde_json::from_str(&text)) {
             ("script", _) => request.declared(Declared::in_header(&text)).await,
@@ -62,7 +62,6 @@ impl Python {
 
 struct Request<'a> {
     python: &'a Python,
-    context: &'a Context,
     call: &'a Call,
     cache: Cache,
 }
@@ -129,7 +128,7 @@ impl Request<'_> {
     }
 
     fn granted(&self) -> Vec<Requirement> {
-        let approved = self.context.consent.allowed(self.call.skill.as_deref());
+        let approved = self.call.consent.allowed();
         self.call.grants.packages.union(&approved.packages).filter_map(|text| Requirement::parse(text)).collect()
     }
 
@@ -142,7 +141,7 @@ impl Request<'_> {
         }
         let grants = missing.iter().fold(Grants::new(), |grants, wanted| grants.allow_package(wanted.to_string()));
         let _pause = self.call.budget.clock.pause();
-        if self.context.consent.ask(self.call.skill.as_deref(), grants).await {
+        if self.call.consent.ask(grants).await {
             return Ok(());
         }
         let names: Vec<_> = missing.iter().map(|wanted| wanted.name()).collect();

@@ -1,8 +1,10 @@
 //! Changing modes and times.
 
+use std::path::Path;
 use std::time::SystemTime;
 
 use cap_fs_ext::{DirExt, SystemTimeSpec};
+use cap_std::fs::Dir;
 
 use super::find::Intent;
 use super::walk::{Entry, Place};
@@ -17,7 +19,7 @@ impl Files {
         if mode == stat.mode {
             return Ok(());
         }
-        self.ledger.change(&[(&entry).into()], || chmod(&entry, mode))
+        self.ledger.change(&[(&entry).into()], || entry.chmod(mode))
     }
 
     pub fn set_times(
@@ -49,11 +51,17 @@ impl Files {
     }
 }
 
-pub(super) fn chmod(entry: &Entry, mode: u32) -> std::io::Result<()> {
-    let mut permissions = entry.dir.symlink_metadata(&entry.name)?.permissions();
+impl Entry {
+    pub(super) fn chmod(&self, mode: u32) -> std::io::Result<()> {
+        chmod(&self.dir, self.name.as_ref(), mode)
+    }
+}
+
+pub(crate) fn chmod(dir: &Dir, name: &Path, mode: u32) -> std::io::Result<()> {
+    let mut permissions = dir.symlink_metadata(name)?.permissions();
     #[cfg(unix)]
     cap_std::fs::PermissionsExt::set_mode(&mut permissions, mode);
     #[cfg(not(unix))]
     permissions.set_readonly(mode & 0o200 == 0);
-    entry.dir.set_permissions(&entry.name, permissions)
+    dir.set_permissions(name, permissions)
 }

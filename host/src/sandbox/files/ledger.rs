@@ -1,7 +1,8 @@
 //! The record of what one call does with files. Every change passes through here.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::io;
+use std::fs::File;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +13,8 @@ use super::scratch::real_meaning;
 use super::walk::Entry;
 use super::{FileError, Result, path};
 use crate::policy::{Access, Refusal};
-use crate::sandbox::{Budget, Change, ChangeKind, Effects, Leftover};
+use crate::sandbox::journal::{Label, Recorder};
+use crate::sandbox::{Budget, Effects, Leftover};
 
 /// A guest can provoke any number of these, and a person reads only the first few.
 const MAX_REFUSALS: usize = 20;
@@ -43,7 +45,27 @@ impl From<&Entry> for Name {
 
 pub(crate) struct Ledger {
     pub budget: Arc<Budget>,
+    pub label: Label,
     notes: Mutex<Notes>,
+    /// Locked for the whole of each change, so that closing waits for one that is under way.
+    journal: Mutex<Journaling>,
+}
+
+enum Journaling {
+    /// Nothing has been written, and the journal has not been touched.
+    Idle,
+    Recording(Box<Recorder>),
+    Closed,
+}
+
+/// How a call came to its end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Closing {
+    Succeeded,
+    /// By its own decision, so it keeps its changes.
+    Failed,
+    /// In the middle of its work, so its changes are rolled back.
+    Stopped,
 }
 
 #[derive(Default)]
@@ -51,15 +73,13 @@ struct Notes {
     refusals: Vec<Refusal>,
     refused_probes: Vec<Refusal>,
     read: BTreeSet<PathBuf>,
-    /// Whether each existed before the call.
-    changed: BTreeMap<PathBuf, bool>,
     scratch: BTreeMap<String, PathBuf>,
     chosen_modes: HashSet<(u64, u64)>,
 }
 
 impl Ledger {
-    pub fn new(budget: Arc<Budget>) -> Self {
-        Self { budget, notes: Mutex::default() }
+    pub fn new(budget: Arc<Budget>, label: Label) -> Self {
+        Self { budget, label, notes: Mutex::default(), journal: Mutex::new(Journaling::Idle) }
     }
 
     /// Notes a refusal. That of a mere `probe` is told only if the call fails.
@@ -85,27 +105,62 @@ impl Ledger {
 
     /// Runs an operation that may create, replace or delete each of `names`.
     pub(super) fn change<T>(&self, names: &[Name], operation: impl FnOnce() -> io::Result<T>) -> Result<T> {
-        let existed: Vec<_> = names.iter().map(|name| name.host.symlink_metadata().is_ok()).collect();
-        let result = operation()?;
-        let notes = &mut *self.notes.lock();
-        for (name, existed) in names.iter().zip(existed) {
-            if name.real {
-                notes.changed.entry(name.host.clone()).or_insert(existed);
-            } else {
-                notes.scratch.insert(name.guest.clone(), name.host.clone());
-            }
-        }
-        Ok(result)
+        // No operation spans the scratch space and the user's files.
+        let Some(first) = names.first().filter(|name| name.real) else { return self.in_scratch(names, operation) };
+        self.recorded(first, |recorder| {
+            let mut kept = Vec::new();
+            let ready = names.iter().try_for_each(|name| {
+                self.budget.clock.left()?;
+                kept.push(recorder.before_change(&name.host, &self.budget).map_err(|e| self.unkept(name, e))?);
+                Ok(())
+            });
+            let result = ready.and_then(|()| Ok(operation()?));
+            kept.into_iter().try_for_each(|index| recorder.after_change(index))?;
+            result
+        })
     }
 
     /// Runs an operation that changes the open `file`.
-    pub(super) fn write(
-        &self,
-        name: &Name,
-        _file: &std::fs::File,
-        operation: impl FnOnce() -> io::Result<()>,
-    ) -> Result<()> {
-        self.change(std::slice::from_ref(name), operation)
+    pub(super) fn write(&self, name: &Name, file: &File, operation: impl FnOnce() -> io::Result<()>) -> Result<()> {
+        if !name.real {
+            return self.in_scratch(std::slice::from_ref(name), operation);
+        }
+        self.recorded(name, |recorder| {
+            let kept = recorder.before_write(&name.host, file, &self.budget).map_err(|e| self.unkept(name, e))?;
+            let result = operation();
+            Ok(recorder.after_write(&kept, file).and(result)?)
+        })
+    }
+
+    fn in_scratch<T>(&self, names: &[Name], operation: impl FnOnce() -> io::Result<T>) -> Result<T> {
+        let result = operation()?;
+        self.notes.lock().scratch.extend(names.iter().map(|name| (name.guest.clone(), name.host.clone())));
+        Ok(result)
+    }
+
+    fn recorded<T>(&self, name: &Name, work: impl FnOnce(&mut Recorder) -> Result<T>) -> Result<T> {
+        let journal = &mut *self.journal.lock();
+        if matches!(journal, Journaling::Idle) {
+            let recorder = Recorder::start(&self.label).map_err(|error| self.unkept(name, error.into()))?;
+            *journal = Journaling::Recording(Box::new(recorder));
+        }
+        match journal {
+            Journaling::Recording(recorder) => work(recorder),
+            _ => Err(io::Error::other("the call has ended").into()),
+        }
+    }
+
+    /// Tells the user why a change did not happen. The guest gets the system's own error.
+    fn unkept(&self, name: &Name, error: FileError) -> FileError {
+        if let FileError::Io(cause) = &error {
+            let remedy = match cause.kind() {
+                ErrorKind::Other | ErrorKind::QuotaExceeded | ErrorKind::InvalidData => "",
+                _ => "; check that WASM_SKILL_HOME, or the user's data folder, is writable and has room",
+            };
+            let reason = format!("its original cannot be kept for undo: {cause}{remedy}");
+            self.note(&Refusal::new(format!("change {}", name.guest), reason, None), false);
+        }
+        error
     }
 
     pub(super) fn mode_chosen(&self, file: (u64, u64)) {
@@ -117,28 +172,30 @@ impl Ledger {
         self.notes.lock().chosen_modes.contains(&file)
     }
 
-    /// Sums the call up.
-    pub fn close(&self, succeeded: bool) -> Effects {
+    /// Sums the call up. Nothing can be changed afterwards.
+    pub fn close(&self, closing: Closing) -> Effects {
+        let mut effects = Effects { id: self.label.call.clone(), ..Effects::default() };
+        match std::mem::replace(&mut *self.journal.lock(), Journaling::Closed) {
+            Journaling::Recording(recorder) if closing == Closing::Stopped => recorder.roll_back(&mut effects),
+            Journaling::Recording(recorder) => recorder.commit(&mut effects),
+            _ => {}
+        }
         let mut notes = std::mem::take(&mut *self.notes.lock());
-        if !succeeded {
+        if closing != Closing::Succeeded {
             notes.refused_probes.retain(|probe| !notes.refusals.contains(probe));
             notes.refusals.append(&mut notes.refused_probes);
         }
-        let changes = notes.changed.into_iter().filter_map(|(path, existed)| {
-            let kind = match (existed, path.symlink_metadata().is_ok()) {
-                (false, false) => return None,
-                (false, true) => ChangeKind::Created,
-                (true, true) => ChangeKind::Modified,
-                (true, false) => ChangeKind::Deleted,
-            };
-            Some(Change { path, kind })
-        });
         // Hidden files are caches and settings, which nobody waits for.
         let is_result =
             |guest: &str, host: &Path| !guest.contains("/.") && host.symlink_metadata().is_ok_and(|m| m.is_file());
         let leftovers = notes.scratch.into_iter().filter(|(guest, host)| is_result(guest, host)).take(MAX_LEFTOVERS);
         let leftovers =
             leftovers.map(|(path, _)| Leftover { flag: grant_flag(&real_meaning(&path), Access::Write), path });
-        Effects { changes: changes.collect(), refusals: notes.refusals, leftovers: leftovers.collect() }
+        Effects {
+            read: Vec::from_iter(notes.read),
+            refusals: notes.refusals,
+            leftovers: leftovers.collect(),
+            ..effects
+        }
     }
 }

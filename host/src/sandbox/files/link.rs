@@ -22,11 +22,7 @@ impl Files {
         let link = self.find_writable(path, false)?;
         self.check_link(&link, &link.guest, target)?;
         self.check_not_sheltering(&link, "make a link at")?;
-        #[cfg(unix)]
-        let create = || link.dir.symlink_contents(target, &link.name);
-        #[cfg(not(unix))]
-        let create = || cap_fs_ext::DirExt::symlink(&*link.dir, target, &link.name);
-        self.create(&link, create)
+        self.create(&link, || make_link(&link.dir, target, &link.name))
     }
 
     pub fn hard_link(&self, from: &str, follow: bool, to: &str) -> Result<()> {
@@ -85,6 +81,13 @@ impl Files {
         }
         Ok(())
     }
+}
+
+pub(crate) fn make_link(dir: &cap_std::fs::Dir, target: &str, name: &str) -> std::io::Result<()> {
+    #[cfg(unix)]
+    return dir.symlink_contents(target, name);
+    #[cfg(not(unix))]
+    cap_fs_ext::DirExt::symlink(dir, target, name)
 }
 
 /// How many `..` start `target`. `None` if one follows a name: where that leads changes when the name becomes a link.

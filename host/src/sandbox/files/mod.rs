@@ -28,8 +28,10 @@ use std::sync::Arc;
 
 use parking_lot::RwLock;
 
+pub(crate) use self::attributes::chmod;
 pub(crate) use self::error::FileError;
-pub(crate) use self::ledger::Ledger;
+pub(crate) use self::ledger::{Closing, Ledger};
+pub(crate) use self::link::make_link;
 pub(crate) use self::open::{Handle, Open};
 pub(crate) use self::open_file::OpenFile;
 pub(crate) use self::rules::{Protection, real_path};
@@ -48,8 +50,8 @@ pub(crate) struct Files {
 }
 
 impl Files {
-    pub fn new(view: View, ledger: Ledger) -> Self {
-        Self { workspace: view.workspace.clone(), view: RwLock::new(Arc::new(view)), ledger: Arc::new(ledger) }
+    pub fn new(view: View, ledger: Arc<Ledger>) -> Self {
+        Self { workspace: view.workspace.clone(), view: RwLock::new(Arc::new(view)), ledger }
     }
 
     /// The workspace's guest path.

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use cap_fs_ext::DirExt;
 use cap_std::fs::{Dir, File, OpenOptions};
 
-use super::attributes::chmod;
 use super::ledger::Name;
 use super::link::climbs;
 use super::open::open_regular;
@@ -55,7 +54,7 @@ impl Files {
         }
         self.ledger.change(&names, || {
             from.dir.rename(&from.name, &to.dir, &to.name)?;
-            kept_mode.filter(|_| source.links == 1).map_or(Ok(()), |mode| chmod(&to, mode))
+            kept_mode.filter(|_| source.links == 1).map_or(Ok(()), |mode| to.chmod(mode))
         })
     }
 
@@ -104,7 +103,8 @@ impl Files {
         let copy = Entry { name, guest, host, ..entry.clone() };
         self.ledger.change(&[(&copy).into(), entry.into()], || {
             let mut file = copy.dir.open_with(&copy.name, OpenOptions::new().write(true).create_new(true))?;
-            let placed = chmod(&copy, mode.unwrap_or(stat.mode))
+            let placed = copy
+                .chmod(mode.unwrap_or(stat.mode))
                 .and_then(|()| io::copy(&mut source, &mut file))
                 .and_then(|_| file.into_std().set_modified(stat.modified))
                 .and_then(|()| copy.dir.rename(&copy.name, &entry.dir, &entry.name));

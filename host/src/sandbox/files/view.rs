@@ -18,6 +18,8 @@ use crate::policy::{Access, Grants, Policy, Refusal};
 pub(crate) struct Layout<'a> {
     /// Its workspace is canonical.
     pub policy: &'a Policy,
+    /// With `None`, the workspace is an empty folder.
+    pub workspace_access: Access,
     pub grants: &'a Grants,
     /// The calling skill's folder.
     pub own_folder: Option<&'a Path>,
@@ -90,8 +92,9 @@ impl View {
             let named = policy.workspace.join(path);
             Granted { host: real_path(&named), named, shown_at, access }
         };
-        let workspace_access = if policy.read_only { Access::Read } else { Access::Write };
-        let mut all = vec![real(&policy.workspace, policy.workspace_shown_at.as_deref(), workspace_access)];
+        let workspace = real(&policy.workspace, policy.workspace_shown_at.as_deref(), layout.workspace_access);
+        let workspace_path = workspace.guest_path()?;
+        let mut all = Vec::from_iter(Some(workspace).filter(|workspace| workspace.access > Access::None));
         let skill_folders = layout.own_folder.into_iter().chain(layout.other_folders.iter().map(PathBuf::as_path));
         all.extend(skill_folders.map(|folder| real(folder, None, Access::Read)));
         all.extend(grants.read.iter().map(|path| named(path, None, Access::Read)));
@@ -99,7 +102,7 @@ impl View {
         all.extend(grants.mounts.iter().map(|(at, (path, access))| named(path, Some(at.as_str()), *access)));
 
         let mut view = Self {
-            workspace: all[0].guest_path()?,
+            workspace: workspace_path.clone(),
             rules: Rules {
                 grants: all.iter().map(|grant| (grant.host.clone(), grant.access)).collect(),
                 own_folder: layout.own_folder.map(Path::to_owned),
@@ -109,6 +112,7 @@ impl View {
             aliases: HashMap::new(),
             passages: ["/".into(), "/dev".into()].into(),
         };
+        view.open_passage_to(&path::join(&workspace_path, "any"));
         view.mount(TMP, Source::Scratch(layout.scratch.clone()));
         view.mount(HOME, Source::Scratch(layout.scratch));
         // Outer grants first, so that inner ones find themselves covered.
@@ -116,6 +120,11 @@ impl View {
         let home = std::env::home_dir();
         all.iter().try_for_each(|grant| view.grant(grant, home.as_deref()))?;
         Ok(view)
+    }
+
+    /// How far guests may go with the real path `path`. `None` if no grant could change that.
+    pub fn access_to(&self, path: &Path) -> Option<Access> {
+        (!self.rules.is_own_state(path)).then(|| self.rules.access(path))
     }
 
     pub(super) fn mount_internal(&mut self, folder: &Path, guest_path: &str) -> Result<(), Error> {

@@ -1,5 +1,5 @@
 use super::Root;
-use crate::skill::{Severity, validate};
+use crate::{Severity, validate};
 
 #[test]
 fn a_valid_skill_has_no_problem_by_folder_file_or_parent() {

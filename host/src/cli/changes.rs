@@ -1,0 +1,86 @@
+//! `wasm-skill changes`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+use wasm_skill::{Checkpoint, Error, Host, Policy, Session};
+
+use crate::call::shown;
+use crate::list::one_line;
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    choice: Choice,
+    /// List every call and run that can be undone, newest first
+    #[arg(long, conflicts_with = "id")]
+    list: bool,
+}
+
+/// What `changes` and `undo` share.
+#[derive(clap::Args)]
+pub struct Choice {
+    /// A call's or a run's id, or the start of one [default: the last that changed something]
+    pub id: Option<String>,
+    /// The workspace that it ran in [default: the working directory]
+    #[arg(long, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Choice {
+    pub fn session(&self, host: &Host) -> Result<Session, Error> {
+        let workspace = self.workspace.clone().unwrap_or_else(|| ".".into());
+        host.session(Policy::new(workspace)).on_event(terminal::show_event).build()
+    }
+}
+
+pub async fn run(host: &Host, Args { choice, list }: Args) -> anyhow::Result<ExitCode> {
+    let session = choice.session(host)?;
+    if list {
+        let checkpoints = session.checkpoints().await?;
+        if choice.json {
+            terminal::print_json(&checkpoints.iter().map(|it| as_json(it, json!(it.changes))).collect::<Vec<_>>())?;
+        } else {
+            checkpoints.iter().try_for_each(|checkpoint| terminal::print(heading(checkpoint)))?;
+        }
+        return Ok(ExitCode::SUCCESS);
+    }
+    let (checkpoint, diffs) = match session.changes(choice.id.as_deref()).await {
+        Err(Error::NotFound(nothing)) if choice.id.is_none() => {
+            if choice.json {
+                terminal::print_json(&Value::Null)?
+            } else {
+                terminal::note(nothing)
+            }
+            return Ok(ExitCode::SUCCESS);
+        }
+        changes => changes?,
+    };
+    if choice.json {
+        terminal::print_json(&as_json(&checkpoint, json!(diffs)))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    terminal::print(heading(&checkpoint))?;
+    for diff in diffs {
+        let since = if diff.edited_since { " (and edited since)" } else { "" };
+        terminal::print(format_args!("\n{} {}{since}", diff.kind, one_line(&shown(session.workspace(), &diff.path))))?;
+        if !diff.text.is_empty() {
+            terminal::print(diff.text.strip_suffix('\n').unwrap_or(&diff.text))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn heading(Checkpoint { id, time, action, changes, .. }: &Checkpoint) -> String {
+    let (time, count) = (humantime::format_rfc3339_seconds(*time), changes.len());
+    one_line(&format!("{id} {time} {count} {}: {action}", if count == 1 { "change" } else { "changes" }))
+}
+
+fn as_json(Checkpoint { id, time, action, .. }: &Checkpoint, changes: Value) -> Value {
+    json!({ "id": id, "time": humantime::format_rfc3339_millis(*time).to_string(), "action": action, "changes": changes })
+}

@@ -1,0 +1,82 @@
+//! `wasm-skill grant`
+
+use std::io::{self, IsTerminal};
+use std::process::ExitCode;
+
+use serde_json::json;
+use wasm_skill::{Error, Grants, Host, Policy};
+
+use crate::options::{GrantFlags, LimitFlags};
+use crate::terminal;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A skill's name or folder. With no grant flags, it gets what it asks for [default: list the stored grants]
+    skill: Option<String>,
+    /// Do not ask for confirmation
+    #[arg(long, short, requires = "skill")]
+    yes: bool,
+    /// List as JSON
+    #[arg(long, conflicts_with = "skill")]
+    json: bool,
+    #[command(flatten)]
+    grants: GrantFlags,
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
+    let named = args.grants.grants()?.allow_limits(args.limits.limits());
+    let Some(skill) = &args.skill else {
+        if !named.is_empty() {
+            return Err(Error::Invalid("name the skill that is to get this: wasm-skill grant SKILL ...".into()).into());
+        }
+        return list(host, args.json);
+    };
+    // Nothing runs, so any folder will do as the workspace.
+    let session = host.session(Policy::new(".")).build()?;
+    let skill = session.skill(skill)?;
+    let whom = format!("{} ({})", skill.name(), skill.dir().display());
+    let grants = if named.is_empty() { session.missing_grants(&skill).await? } else { named.clone() };
+    if grants.is_empty() {
+        terminal::note(format_args!("{whom} asks for nothing that it lacks; to give it more, see grant --help"));
+        return Ok(ExitCode::SUCCESS);
+    }
+    if named.is_empty() && !args.yes && io::stdin().is_terminal() && io::stderr().is_terminal() {
+        terminal::note(format_args!("{whom} asks to:{}\nGrant this? [y/N]", bullets(&grants)));
+        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+        if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+            terminal::note("nothing was granted");
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    let granted = session.grant(&skill, grants).await?;
+    terminal::print(format_args!("Until it changes or you revoke this, {whom} may:{}", bullets(&granted)))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn list(host: &Host, as_json: bool) -> anyhow::Result<ExitCode> {
+    let stored = host.stored_grants()?;
+    if as_json {
+        let entry = |(it, holds): &(wasm_skill::StoredGrant, bool)| json!({ "skill": it.skill, "folder": it.folder, "digest": it.digest, "holds": holds, "grants": it.grants });
+        terminal::print_json(&stored.iter().map(entry).collect::<Vec<_>>())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    if stored.is_empty() {
+        terminal::note("no grants are stored");
+    }
+    for (grant, holds) in stored {
+        let state = if holds { "may" } else { "has changed or gone, and may no longer" };
+        terminal::print(format_args!(
+            "{} ({}) {state}:{}",
+            grant.skill,
+            grant.folder.display(),
+            bullets(&grant.grants)
+        ))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn bullets(grants: &Grants) -> String {
+    grants.describe().iter().flat_map(|line| ["\n  - ", line]).collect()
+}

@@ -1,0 +1,139 @@
+//! Closing each call, however it ends: its changes stand or are rolled back, and it goes on record.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+use super::abridge::Abridger;
+use super::authority::Authority;
+use super::{Session, log};
+use crate::Error;
+use crate::event::Event;
+use crate::policy::{Consent, Grants, grant_command, grant_flags};
+use crate::sandbox::files::{Closing, Ledger};
+use crate::sandbox::journal::{Label, new_id};
+use crate::sandbox::{Budget, CallRecord, Contacts, Effects, Ending, Verdict};
+
+const MAX_PATHS: usize = 1000;
+const MAX_ACTION: usize = 200;
+const CANCELLED: u8 = 130;
+
+/// What a call was asked to do.
+pub(crate) struct Order {
+    target: String,
+    arguments: Value,
+}
+
+impl Order {
+    /// Copies no more of `arguments` than a record holds, and no secret among `grants`.
+    pub(super) fn new(target: &str, arguments: &Value, grants: &Grants) -> Self {
+        let mut abridger = Abridger::new(grants);
+        Self { target: abridger.text(target), arguments: abridger.value(arguments) }
+    }
+
+    fn action(&self, skill: Option<&str>) -> String {
+        let mut action =
+            format!("{}{} {}", skill.map_or(String::new(), |name| format!("{name}: ")), self.target, self.arguments);
+        action.truncate(action.floor_char_boundary(MAX_ACTION));
+        action
+    }
+}
+
+/// Watches one call. Dropped before [`Audit::close`], it takes the call as cancelled.
+pub(super) struct Audit {
+    session: Session,
+    consent: Arc<Consent>,
+    grants: Grants,
+    /// Taken on closing.
+    order: Option<Order>,
+    started: SystemTime,
+    pub ledger: Arc<Ledger>,
+    pub contacts: Arc<Contacts>,
+}
+
+impl Audit {
+    pub fn begin(session: &Session, authority: &Authority, order: Order) -> Self {
+        let label = Label {
+            journal: session.host().0.journal.clone(),
+            workspace: session.workspace().into(),
+            call: new_id(),
+            action: order.action(authority.consent.subject.as_ref().map(|skill| skill.name.as_str())),
+            run: session.0.run.lock().upgrade(),
+        };
+        let ledger = Arc::new(Ledger::new(Arc::new(Budget::new(authority.limits)), label));
+        authority.withheld.iter().for_each(|(refusal, is_known)| ledger.note(refusal, *is_known));
+        Self {
+            session: session.clone(),
+            consent: authority.consent.clone(),
+            grants: authority.grants.clone(),
+            order: Some(order),
+            started: SystemTime::now(),
+            ledger,
+            contacts: Arc::default(),
+        }
+    }
+
+    pub fn close(mut self, result: Result<&Ending, &Error>) -> Effects {
+        match result {
+            Ok(ending @ Ending::Stopped(stop)) => self.record(ending.into(), stop.exit_code(), Some(stop.to_string())),
+            Ok(ending) => self.record(ending.into(), ending.exit_code(), None),
+            Err(Error::Stopped(stop)) => self.record(Verdict::Limit, stop.exit_code(), Some(stop.to_string())),
+            Err(error) => self.record(Verdict::Error, error.exit_code(), Some(error.to_string())),
+        }
+    }
+
+    fn record(&mut self, outcome: Verdict, exit_code: u8, message: Option<String>) -> Effects {
+        let Some(Order { target, arguments }) = self.order.take() else { return Effects::default() };
+        let Ledger { budget, label, .. } = &*self.ledger;
+        let duration_us = budget.clock.spent().as_micros() as u64;
+        let mut effects = self.ledger.close(match outcome {
+            Verdict::Succeeded => Closing::Succeeded,
+            Verdict::Failed => Closing::Failed,
+            _ => Closing::Stopped,
+        });
+        let lifting = self.consent.subject.as_ref().zip(grant_flags(&effects.refusals));
+        effects.grant_command = lifting.map(|(skill, flags)| grant_command(&skill.folder, &flags));
+        let Effects { read, changes, rolled_back, conflicts, refusals, .. } = &effects;
+        let (skill, mut abridger) = (self.consent.subject.as_ref(), Abridger::new(&self.grants));
+        let lengths = [read.len(), changes.len(), rolled_back.len(), conflicts.len()];
+        let record = Box::new(CallRecord {
+            version: log::VERSION,
+            id: label.call.clone(),
+            run: label.run.as_ref().map(|run| run.id.clone()),
+            time: humantime::format_rfc3339_millis(self.started).to_string(),
+            workspace: label.workspace.clone(),
+            skill: skill.map(|skill| skill.name.clone()),
+            folder: skill.map(|skill| skill.folder.clone()),
+            digest: skill.and_then(|skill| skill.digest.clone()),
+            target,
+            arguments,
+            read: first(read),
+            changes: first(changes),
+            rolled_back: first(rolled_back),
+            conflicts: first(conflicts),
+            paths_left_out: lengths.iter().map(|length| length.saturating_sub(MAX_PATHS)).sum(),
+            hosts: self.contacts.hosts(),
+            message: message.map(|message| abridger.text(&message)),
+            programs: self.contacts.programs().iter().map(|command| abridger.command(command)).collect(),
+            refusals: refusals.clone(),
+            duration_us,
+            memory: budget.memory.peak(),
+            outcome,
+            exit_code,
+        });
+        self.session.host().0.log.append(&record);
+        self.session.0.events.emit(&Event::Finished { record });
+        effects
+    }
+}
+
+impl Drop for Audit {
+    fn drop(&mut self) {
+        self.record(Verdict::Cancelled, CANCELLED, None);
+    }
+}
+
+fn first<T: Clone>(items: &[T]) -> Vec<T> {
+    items[..items.len().min(MAX_PATHS)].to_vec()
+}

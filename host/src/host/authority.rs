@@ -1,0 +1,192 @@
+//! What one call may do: the policy, with what its skill asks for and has been granted.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Session;
+use crate::Error;
+use crate::policy::{Access, Consent, Grants, Limits, Refusal, Request, StoredGrant, Subject, flag};
+use crate::sandbox::blocking;
+use crate::sandbox::files::{Layout, View, real_path};
+use crate::skill::Skill;
+
+/// A skill's content at one moment, and what the user has said of it.
+pub(super) struct Standing {
+    /// Changes whenever a file does, and is far cheaper than the digest.
+    stamp: Option<u64>,
+    request: Request,
+    pub consent: Arc<Consent>,
+}
+
+impl Standing {
+    pub fn digest(&self) -> Option<&str> {
+        self.consent.subject.as_ref()?.digest.as_deref()
+    }
+}
+
+pub(super) struct Authority {
+    pub grants: Grants,
+    pub limits: Limits,
+    pub workspace: Access,
+    pub consent: Arc<Consent>,
+    /// What the skill asks for and lacks, and whether the user knows that from having denied it.
+    pub withheld: Option<(Refusal, bool)>,
+}
+
+/// What a call starts with.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Code {
+    /// A component that the session has already loaded.
+    Loaded,
+    /// A file, as it is on disk now.
+    OnDisk,
+}
+
+impl Session {
+    /// What `skill` asks for and has not been granted in any way: in its `skill.toml`, and the packages that it
+    /// declares elsewhere. Paths are real paths.
+    pub async fn missing_grants(&self, skill: &Skill) -> Result<Grants, Error> {
+        let standing = self.standing(skill).await?;
+        let authority = self.granted(&standing, self.host().0.grants.get(skill.dir())?);
+        let mut missing = self.missing(skill, &standing, &authority)?;
+        let findings = self.diagnose_sources(skill).await?.scripts.into_iter().flat_map(|script| script.findings);
+        missing.packages.extend(findings.filter(|it| it.flag == Some(flag("--with", &it.name))).map(|it| it.name));
+        Ok(missing)
+    }
+
+    /// What a call of `skill` would have now, without asking anyone.
+    pub(super) async fn present_grants(&self, skill: &Skill) -> Result<Grants, Error> {
+        Ok(self.granted(&*self.standing(skill).await?, self.host().0.grants.get(skill.dir())?).grants)
+    }
+
+    /// What a call gets outside any skill.
+    pub(super) fn own_authority(&self) -> Authority {
+        let policy = &self.0.policy;
+        let mut grants = policy.grants.clone();
+        grants.extend(self.0.consent.allowed());
+        let workspace = if policy.read_only { Access::Read } else { Access::Write };
+        Authority { grants, limits: policy.limits, workspace, consent: self.0.consent.clone(), withheld: None }
+    }
+
+    /// Asks the user for what `skill` lacks. A skill that is not given it runs without.
+    pub(super) async fn authority(&self, skill: &Skill, code: Code) -> Result<Authority, Error> {
+        let stored = self.host().0.grants.get(skill.dir())?;
+        // Looking for changes costs more than a small call, and for loaded code only a grant can depend on one.
+        let is_ungranted = |known: &Arc<Standing>| {
+            stored.is_none() && known.request.grants.is_empty() && known.consent.allowed().is_empty()
+        };
+        let known = self.0.standings.lock().get(skill.dir()).cloned();
+        let standing = match known.filter(|known| code == Code::Loaded && is_ungranted(known)) {
+            Some(known) => known,
+            None => self.standing(skill).await?,
+        };
+        let has_changed = stored.as_ref().is_some_and(|stored| Some(stored.digest.as_str()) != standing.digest());
+        let mut authority = self.granted(&standing, stored.clone());
+        // A package is asked for when a script needs it.
+        let missing = Grants { packages: Default::default(), ..self.missing(skill, &standing, &authority)? };
+        if missing.is_empty() {
+            if has_changed {
+                let reason = "the skill has changed since; review it, and grant or revoke again";
+                let action = format!("use the stored grant of {}", skill.name());
+                authority.withheld = Some((Refusal::new(action, reason, None), true));
+            }
+        } else if standing.consent.ask(missing.clone()).await {
+            authority = self.granted(&standing, stored);
+        } else {
+            let action = format!("give {} what it asks for ({})", skill.name(), missing.describe().join("; "));
+            let reason = if has_changed { "it has changed since it was granted" } else { "that has not been granted" };
+            let refusal = Refusal::new(action, reason, Some(missing.flags()));
+            authority.withheld = Some((refusal, standing.consent.was_denied(&missing)));
+        }
+        Ok(authority)
+    }
+
+    /// The skill as it is now. If it has changed, the session forgets its code and what it was allowed.
+    pub(super) async fn standing(&self, skill: &Skill) -> Result<Arc<Standing>, Error> {
+        let stamp = skill.stamp().ok();
+        let known = self.0.standings.lock().get(skill.dir()).cloned();
+        if let Some(known) = known.as_ref().filter(|known| known.stamp == stamp) {
+            return Ok(known.clone());
+        }
+        let (owned, host) = (skill.clone(), self.host().clone());
+        let (request, digest) = blocking(move || Ok((Request::of(&owned)?, host.digest(&owned, stamp).ok()))).await?;
+        let mut standings = self.0.standings.lock();
+        let consent = match standings.get(skill.dir()) {
+            Some(same) if same.digest() == digest.as_deref() && (digest.is_some() || same.stamp == stamp) => {
+                same.consent.clone()
+            }
+            other => {
+                if other.is_some() {
+                    self.0.components.lock().remove(skill.dir());
+                }
+                let subject = Subject { name: skill.name().into(), folder: skill.dir().into(), digest };
+                Arc::new(Consent::new(self.0.asker.clone(), Some(subject)))
+            }
+        };
+        let standing = Arc::new(Standing { stamp, request, consent });
+        standings.insert(skill.dir().into(), standing.clone());
+        Ok(standing)
+    }
+
+    fn granted(&self, standing: &Standing, stored: Option<StoredGrant>) -> Authority {
+        let policy = &self.0.policy;
+        let mut own = standing.consent.allowed();
+        stored
+            .into_iter()
+            .filter(|it| Some(it.digest.as_str()) == standing.digest())
+            .for_each(|it| own.extend(it.grants));
+        // The user agreed to a real path. One that has gone or become a link since is no longer that.
+        let is_intact = |path: &PathBuf| path.parent().is_none_or(Path::is_dir) && real_path(path) == *path;
+        own.read.retain(is_intact);
+        own.write.retain(is_intact);
+        if policy.read_only {
+            let overlaps = |path: &PathBuf| path.starts_with(self.workspace()) || self.workspace().starts_with(path);
+            own.read.extend(own.write.extract_if(.., overlaps));
+        }
+        let mut grants = policy.grants.clone();
+        grants.extend(own);
+        Authority {
+            limits: standing.request.limits.apply(grants.limits, policy.limits),
+            workspace: standing.request.workspace.min(if policy.read_only { Access::Read } else { Access::Write }),
+            grants,
+            consent: standing.consent.clone(),
+            withheld: None,
+        }
+    }
+
+    fn missing(&self, skill: &Skill, standing: &Standing, authority: &Authority) -> Result<Grants, Error> {
+        let asked = &standing.request.grants;
+        let mut missing = asked.beyond(&authority.grants);
+        missing.limits = asked.limits.beyond(authority.grants.limits, self.0.policy.limits);
+        if !(asked.read.is_empty() && asked.write.is_empty()) {
+            let view = self.view(Some(skill), authority, &[])?;
+            let real = asked.clone().with_real_paths(self.workspace());
+            let lacks = |path: &PathBuf, needed| view.access_to(path).is_some_and(|access| access < needed);
+            missing.read = real.read.into_iter().filter(|path| lacks(path, Access::Read)).collect();
+            missing.write = real.write.into_iter().filter(|path| lacks(path, Access::Write)).collect();
+        }
+        Ok(missing)
+    }
+
+    pub(super) fn view(&self, skill: Option<&Skill>, authority: &Authority, others: &[PathBuf]) -> Result<View, Error> {
+        View::new(Layout {
+            policy: &self.0.policy,
+            workspace_access: authority.workspace,
+            grants: &authority.grants,
+            own_folder: skill.map(Skill::dir),
+            other_folders: others,
+            protection: self.protection(),
+            scratch: self.0.scratch.clone(),
+        })
+    }
+}
+
+impl Grants {
+    /// With each path as what it means from `workspace` now, so that the user sees where a link leads.
+    pub(super) fn with_real_paths(mut self, workspace: &Path) -> Self {
+        for paths in [&mut self.read, &mut self.write] {
+            *paths = paths.iter().map(|path| real_path(&workspace.join(path))).collect();
+        }
+        self
+    }
+}

@@ -1,0 +1,64 @@
+//! Storing and revoking grants.
+
+use std::path::Path;
+
+use super::{Host, Session};
+use crate::Error;
+use crate::policy::{Grants, StoredGrant};
+use crate::skill::{Skill, SkillError};
+
+/// How many skills' digests a host keeps.
+const KEPT_DIGESTS: usize = 1024;
+
+impl Host {
+    /// Every stored grant, in order of the skills' folders, and whether it still holds for what is in that folder.
+    pub fn stored_grants(&self) -> Result<Vec<(StoredGrant, bool)>, Error> {
+        let holds = |it: &StoredGrant| Skill::open(&it.folder).and_then(|s| s.digest()).is_ok_and(|d| d == it.digest);
+        Ok(self.0.grants.all()?.into_iter().map(|grant| (grant.clone(), holds(&grant))).collect())
+    }
+
+    /// Deletes the stored grant of the skill that is, or was, in `folder`. Returns whether there was one.
+    pub fn revoke(&self, folder: &Path) -> Result<bool, Error> {
+        let absolute = std::path::absolute(folder).map_err(Error::io(format_args!("find {}", folder.display())))?;
+        self.0.grants.remove(&crate::sandbox::files::real_path(&absolute))
+    }
+
+    /// The skill's digest, which is worked out again only if its `stamp` is new.
+    pub(super) fn digest(&self, skill: &Skill, stamp: Option<u64>) -> Result<String, SkillError> {
+        let Some(stamp) = stamp else { return skill.digest() };
+        let key = (skill.dir().to_owned(), stamp);
+        if let Some(known) = self.0.digests.lock().get(&key) {
+            return Ok(known.clone());
+        }
+        let digest = skill.digest()?;
+        let mut digests = self.0.digests.lock();
+        if digests.len() >= KEPT_DIGESTS {
+            digests.clear();
+        }
+        digests.insert(key, digest.clone());
+        Ok(digest)
+    }
+}
+
+impl Session {
+    /// Stores `grants` for `skill`, beside those that it has. They hold in every workspace and every session with this
+    /// host's state folder, until the skill's content changes. Returns them with their real paths.
+    ///
+    /// Call this only for what the user has agreed to.
+    pub async fn grant(&self, skill: &Skill, grants: Grants) -> Result<Grants, Error> {
+        let grants = grants.with_real_paths(self.workspace());
+        let mut authority = self.own_authority();
+        authority.grants.extend(grants.clone());
+        self.view(Some(skill), &authority, &[])?;
+        // The user agreed to the content that this session last showed them, whatever is there by now.
+        let shown = self.0.standings.lock().get(skill.dir()).and_then(|standing| standing.digest().map(str::to_owned));
+        let (name, folder) = (skill.name().into(), skill.dir().into());
+        let skill = skill.clone();
+        let digest = crate::sandbox::blocking(move || Ok(skill.digest()?)).await?;
+        if shown.is_some_and(|shown| shown != digest) {
+            return Err(Error::Invalid("the skill has just changed; review it and grant again".into()));
+        }
+        self.host().0.grants.add(StoredGrant { skill: name, folder, digest, grants: grants.clone() })?;
+        Ok(grants)
+    }
+}

@@ -1,0 +1,100 @@
+//! Keeping the journal within its bounds.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, SystemTime};
+
+use super::Journal;
+
+pub(super) const MAX_BYTES: u64 = 2 << 30;
+const BOUNDS: Bounds = Bounds { units: 1000, bytes: MAX_BYTES, age: Duration::from_secs(30 * 24 * 60 * 60) };
+
+/// Going through the journal takes longer than a small call, so it waits for this much time or growth.
+const EVERY: Duration = Duration::from_secs(10);
+const EVERY_BYTES: u64 = 16 << 20;
+
+struct Bounds {
+    units: usize,
+    bytes: u64,
+    age: Duration,
+}
+
+impl Journal {
+    /// Notes that a call has `added` bytes.
+    pub(super) fn evict_if_due(&self, added: u64) {
+        let marker = self.dir.join("evicted");
+        let is_recent = |time: SystemTime| time.elapsed().is_ok_and(|age| age < EVERY);
+        if self.added.fetch_add(added, Relaxed) + added < EVERY_BYTES
+            && marker.metadata().and_then(|marker| marker.modified()).is_ok_and(is_recent)
+        {
+            return;
+        }
+        self.added.store(0, Relaxed);
+        if let Err(error) = self.evict(&BOUNDS).and_then(|()| File::create(marker)?.set_modified(SystemTime::now())) {
+            tracing::warn!("cannot drop old originals from {}: {error}", self.dir.display());
+        }
+    }
+
+    /// Deletes whole units, oldest first. The newest and those in use stay, whatever they take.
+    fn evict(&self, bounds: &Bounds) -> io::Result<()> {
+        let mut units: Vec<(SystemTime, Vec<PathBuf>)> = Vec::new();
+        let mut places = HashMap::new();
+        for name in self.files()?.into_iter().rev() {
+            let place = *places.entry(name.unit.clone()).or_insert(units.len());
+            if place == units.len() {
+                units.push((name.started, Vec::new()));
+            }
+            units[place].1.push(self.path(&name));
+        }
+        let mut bytes = 0;
+        for (newer, (last_written, files)) in units.iter().enumerate() {
+            bytes += files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum::<u64>();
+            let is_old = last_written.elapsed().is_ok_and(|age| age > bounds.age);
+            let is_idle = |file: &PathBuf| File::open(file).is_ok_and(|file| file.try_lock().is_ok());
+            if newer > 0 && (newer >= bounds.units || bytes > bounds.bytes || is_old) && files.iter().all(is_idle) {
+                // Another process may be evicting too.
+                files.iter().for_each(|file| drop(fs::remove_file(file)));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::FileName;
+    use super::*;
+
+    /// Makes a file of 100 bytes for each of `units`, a day apart and the last one today, and evicts.
+    fn left_after(bounds: Bounds, units: &str, in_use: char) -> String {
+        let state = tempfile::tempdir().unwrap();
+        let journal = Journal::new(state.path());
+        let mut locks = Vec::new();
+        for (days, unit) in units.chars().rev().enumerate() {
+            let mut name = FileName::new(state.path(), &unit.to_string(), &days.to_string());
+            name.started -= Duration::from_secs(days as u64 * 24 * 60 * 60);
+            crate::storage::write_atomically(&journal.path(&name), &[0; 100]).unwrap();
+            if unit == in_use && locks.is_empty() {
+                locks.push(File::open(journal.path(&name)).inspect(|file| file.lock().unwrap()));
+            }
+        }
+        journal.evict(&bounds).unwrap();
+        journal.files().unwrap().into_iter().map(|name| name.unit).collect()
+    }
+
+    #[test]
+    fn each_bound_evicts_whole_units_from_the_oldest() {
+        assert_eq!(left_after(BOUNDS, "abbc", ' '), "abbc");
+        assert_eq!(left_after(Bounds { units: 2, ..BOUNDS }, "abbc", ' '), "bbc");
+        assert_eq!(left_after(Bounds { bytes: 250, ..BOUNDS }, "abbc", ' '), "c");
+        assert_eq!(left_after(Bounds { age: Duration::from_secs(36 * 60 * 60), ..BOUNDS }, "abbc", ' '), "bbc");
+    }
+
+    #[test]
+    fn the_newest_unit_and_those_in_use_stay() {
+        assert_eq!(left_after(Bounds { bytes: 0, ..BOUNDS }, "aabcc", 'a'), "aacc");
+    }
+}

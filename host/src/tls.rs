@@ -7,3 +7,13 @@ pub(crate) fn client_builder() -> reqwest::ClientBuilder {
     let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::Client::builder().user_agent(concat!("wasm-skill/", env!("CARGO_PKG_VERSION")))
 }
+
+/// Whether `url` is on this machine, where no proxy could reach it.
+#[cfg(any(feature = "agent", feature = "mcp"))]
+pub(crate) fn is_loopback(url: &url::Url) -> bool {
+    match url.host() {
+        Some(url::Host::Ipv4(address)) => address.is_loopback(),
+        Some(url::Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(url::Host::Domain("localhost")),
+    }
+}

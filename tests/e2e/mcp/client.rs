@@ -100,7 +100,11 @@ fn a_server_over_http_keeps_its_tools_through_a_chat() {
 #[test]
 fn a_server_that_cannot_be_used_is_named_and_left_out() {
     let (world, model) = (World::new(), model());
+    let rude = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/mcp?key=hidden", rude.local_addr().unwrap());
+    std::thread::spawn(move || rude.incoming().for_each(drop));
     let servers = json!({
+        "rude": {"url": url},
         "absent": {"command": "no-such-program"},
         "crashes": {"command": "sh", "args": ["-c", "echo out of ink >&2"]},
         "keyless": {"command": "sh", "env": {"KEY": "${NO_SUCH_VARIABLE}"}},
@@ -110,7 +114,11 @@ fn a_server_that_cannot_be_used_is_named_and_left_out() {
     configure(&world, "state/mcp.json", servers);
     let run = |args: &[&str]| Output::from(command(&world, &model, args).output().unwrap());
     let output = run(&["run", "Go"]).ok().says("cannot start \"no-such-program\"").says("out of ink");
-    output.says("needs the variable NO_SUCH_VARIABLE").says("either a `command`");
+    output
+        .says("needs the variable NO_SUCH_VARIABLE")
+        .says("either a `command`")
+        .says("\"rude\"")
+        .never_shows("hidden");
     assert_eq!(offered(&model).len(), 4);
 
     world.write("state/mcp.json", "{");

@@ -19,7 +19,7 @@ fn a_conversation_is_a_session_or_else_a_token() {
         client.ok("activate_skill", json!({"name": "notes"}));
         client.ok("read", skill_file.clone());
         if version != NEW {
-            assert!(client.http("DELETE /mcp", "").status < 300);
+            assert_eq!(client.http("DELETE /mcp", "").status, 204);
             assert_eq!(client.status(), 404);
         }
     }

@@ -43,22 +43,31 @@ fn clients_see_nothing_of_each_other() {
 
 #[test]
 fn clients_come_and_go_while_the_server_runs() {
-    let world = with_tour();
-    list(&world, &[(ONE, "users/one")]);
-    let site = Site::start(&world, &["--clients", &world.at("clients.json"), "--max-requests", "1", "--timeout", "1h"]);
-    let (mut one, mut two) = (site.client(ONE, OLD), site.client(TWO, NEW));
-    assert_eq!(two.status(), 401);
-    let running = one.send("tools/call", probe("write started x ; wait-for never"));
-    wait_until(|| world.has("users/one/started"));
+    for version in [OLD, NEW] {
+        let world = with_tour();
+        list(&world, &[(ONE, "users/one")]);
+        let mut command = world.command(&["mcp", "--listen", "0", "--clients", "../clients.json"]);
+        let site =
+            Site::from(command.args(["--max-requests", "1", "--timeout", "1h"]).env("TMPDIR", world.path("home")));
+        let (mut one, mut two) = (site.client(ONE, version), site.client(TWO, NEW));
+        assert_eq!(two.status(), 401);
+        let mut caller = one.clone();
+        one.last_id += 1;
+        let call = probe("write /tmp/private x ; write started x ; wait-for never");
+        let running = std::thread::spawn(move || caller.send("tools/call", call).text());
+        wait_until(|| world.has("users/one/started"));
+        let private_folder = world.path("home").read_dir().unwrap().next().unwrap().unwrap().path();
 
-    list(&world, &[(ONE, "users/one"), (TWO, "users/two")]);
-    assert_eq!((one.status(), two.status()), (429, 200));
-    world.write("clients.json", "{");
-    assert_eq!(two.status(), 503);
-    list(&world, &[(TWO, "users/two")]);
-    assert_eq!((one.status(), two.status()), (401, 200));
-    // The stream ends, although its call never would.
-    running.text();
+        list(&world, &[(ONE, "users/one"), (TWO, "users/two")]);
+        assert_eq!((one.status(), two.status()), (429, 200));
+        world.write("clients.json", "{");
+        assert_eq!(two.status(), 503);
+        list(&world, &[(TWO, "users/two")]);
+        assert_eq!((one.status(), two.status()), (401, 200));
+        running.join().unwrap();
+        // It goes only when the guest has stopped.
+        wait_until(|| !private_folder.exists());
+    }
 }
 
 #[test]

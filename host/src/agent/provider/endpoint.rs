@@ -1,7 +1,7 @@
 //! Turns settings into the address, key and fixed fields of a request.
 
 use serde_json::{Value, json};
-use url::{Host, Url};
+use url::Url;
 
 use super::presets::{COMPATIBLE, PRESETS, Preset};
 use super::wire::{Protocol, merge};
@@ -71,11 +71,7 @@ impl Endpoint {
     }
 
     pub(super) fn is_loopback(&self) -> bool {
-        match self.url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        }
+        crate::tls::is_loopback(&self.url)
     }
 
     /// The address for messages, without the parts that may hold a secret.

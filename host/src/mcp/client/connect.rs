@@ -5,13 +5,14 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use http::{HeaderName, HeaderValue};
-use rmcp::RoleClient;
 use rmcp::model::{ClientCapabilities, ClientConfig, ProtocolVersion};
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
-use rmcp::transport::{IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
+use rmcp::transport::{DynamicTransportError, IntoTransport, StreamableHttpClientTransport, TokioChildProcess};
+use rmcp::{RoleClient, ServiceError};
 use tokio::io::AsyncReadExt;
 use tokio::process::{ChildStderr, Command};
+use url::Url;
 
 use super::entry::{ServerEntry, Settings, expand};
 
@@ -93,9 +94,11 @@ async fn reach(settings: &Settings, url: &str) -> Result<Service, String> {
         value.set_sensitive(true);
         headers.insert(HeaderName::try_from(name).map_err(|_| invalid())?, value);
     }
+    let url = Url::parse(&expand(url)?).map_err(|error| format!("{url:?} is not a URL: {error}"))?;
     // A redirect would take the headers to a host that nobody approved.
-    let client = crate::tls::client_builder().redirect(reqwest::redirect::Policy::none()).build();
-    let config = StreamableHttpClientTransportConfig::with_uri(expand(url)?).custom_headers(headers);
+    let client = crate::tls::client_builder().redirect(reqwest::redirect::Policy::none());
+    let client = if crate::tls::is_loopback(&url) { client.no_proxy() } else { client }.build();
+    let config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
     greet(StreamableHttpClientTransport::with_client(client.map_err(|error| error.to_string())?, config)).await
 }
 
@@ -111,13 +114,27 @@ where
     config.serve_with_lifecycle(transport, lifecycle).await.map_err(explain)
 }
 
-/// Without the names of Rust types, which the transport's own message has.
 fn explain(error: ClientInitializeError) -> String {
     match error {
         _ if error.is_authorization_required() => "it wants a valid token; set one in `headers`".into(),
         ClientInitializeError::LegacyFallbackFailed { fallback, .. } => explain(*fallback),
         ClientInitializeError::ConnectionClosed(_) => "it closed the connection".into(),
-        ClientInitializeError::TransportError { error, .. } => error.error.to_string(),
+        ClientInitializeError::TransportError { error, .. } => describe_transport(&error),
         error => error.to_string(),
     }
+}
+
+pub(super) fn describe(error: ServiceError) -> String {
+    match error {
+        ServiceError::TransportSend(error) => describe_transport(&error),
+        ServiceError::TransportClosed => "it closed the connection".into(),
+        error => error.to_string(),
+    }
+}
+
+/// Without the URL, which may hold a key, and without the rest of a web page.
+fn describe_transport(error: &DynamicTransportError) -> String {
+    let message = error.error.to_string();
+    let line = message.lines().next().unwrap_or_default();
+    line.split_once(" for url (").map_or(line, |(cause, _)| cause).to_owned()
 }

@@ -30,9 +30,7 @@ impl Client {
         let connect = async {
             let service = connect::open(entry).await?;
             let tools = match service.peer_info().is_some_and(|info| info.capabilities.tools.is_some()) {
-                true => {
-                    service.list_all_tools_with_max_pages(MAX_PAGES).await.map_err(|error| error.to_string())?.items
-                }
+                true => service.list_all_tools_with_max_pages(MAX_PAGES).await.map_err(connect::describe)?.items,
                 false => Vec::new(),
             };
             let tools = tools.into_iter().map(|tool| Remote::new(entry, service.peer(), tool)).collect();
@@ -89,7 +87,7 @@ impl Tool for Remote {
         let request = CallToolRequestParams::new(self.name.clone()).with_arguments(arguments.unwrap_or_default());
         match tokio::time::timeout(self.time, self.peer.call_tool(request)).await {
             Ok(Ok(result)) => output(result),
-            Ok(Err(error)) => ToolOutput::error(format!("The MCP server failed: {error}")),
+            Ok(Err(error)) => ToolOutput::error(format!("The MCP server failed: {}", connect::describe(error))),
             Err(_) => ToolOutput::error(format!(
                 "The MCP server did not answer in {}. The user can raise its `timeout`.",
                 humantime::format_duration(self.time)

@@ -101,7 +101,8 @@ impl State {
         };
         match blocking(move || Source::file(&path)).await {
             Ok(source) => {
-                self.tenants.retain(|key, _| source.workspaces.get(key) == self.source.workspaces.get(key));
+                let changed = |key: &Key, _: &mut _| source.workspaces.get(key) != self.source.workspaces.get(key);
+                self.tenants.extract_if(changed).for_each(|(_, tenant)| tenant.revoke.cancel());
                 (self.source, self.complaint) = (source, String::new());
                 Ok(())
             }

@@ -13,7 +13,7 @@ use rmcp::transport::streamable_http_server::session::local::LocalSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
 
 use super::{PATIENCE, Rejection};
 use crate::mcp::server::{Conversation, Handler, Running};
@@ -35,8 +35,8 @@ pub(super) struct Tenant {
     requests: Arc<Semaphore>,
     /// Counted apart, because they stay open and must not crowd out calls.
     streams: Arc<Semaphore>,
-    /// Ends the sessions and their calls when the token is withdrawn.
-    _revoke: DropGuard,
+    /// Ends the sessions and calls, for when the token is withdrawn.
+    pub revoke: CancellationToken,
 }
 
 impl Tenant {
@@ -57,7 +57,7 @@ impl Tenant {
             bounds,
             requests: Arc::new(Semaphore::new(bounds.requests)),
             streams: Arc::new(Semaphore::new(bounds.requests)),
-            _revoke: revoke.drop_guard(),
+            revoke,
         }
     }
 
@@ -85,7 +85,12 @@ impl Tenant {
         };
         // The handler holds the place too, because a session's call goes on when its connection is lost.
         head.extensions.insert(place.clone());
-        let response = self.service.handle(Request::from_parts(head, Body::from(body))).await;
+        let is_delete = head.method == Method::DELETE;
+        let mut response = self.service.handle(Request::from_parts(head, Body::from(body))).await;
+        // Clients on the 1.x Python SDK take rmcp's 202 for a failure.
+        if is_delete && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
         let end = if is_stream { closing.clone() } else { CancellationToken::new() };
         Ok(response.map(|body| {
             let body = body.into_data_stream().take_until(end.cancelled_owned());

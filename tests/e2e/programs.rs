@@ -80,13 +80,21 @@ fn a_file_that_a_guest_or_a_skill_could_choose_never_runs() {
     symlink(&safe, world.path("work/hop")).unwrap();
     symlink(world.path("work/hop"), world.path("bin/through")).unwrap();
     let writable = format!("--allow-write {}", world.at("bin"));
+    let one_file = format!("--allow-write {safe}");
     let (into, through) = (world.at("bin/into"), world.at("bin/through"));
-    for (program, flags) in
-        [(&planted, ""), (&planted, "--read-only"), (&own, ""), (&into, ""), (&through, ""), (&safe, &writable)]
-    {
+    for (program, flags) in [
+        (&planted, ""),
+        (&planted, "--read-only"),
+        (&own, ""),
+        (&into, ""),
+        (&through, ""),
+        (&safe, &writable),
+        (&safe, &one_file),
+    ] {
         let output = run(&world, &format!("--allow-run {program} {flags}"), &format!("run {program}"));
         output.exits(1).prints("").says("install it elsewhere");
     }
+    run(&world, "--allow-run ../bin/tool", &format!("run {safe}")).ok();
     // Neither a granted name nor what that program starts is looked up there.
     install(&world, "bin/outer", "tool");
     let path = format!("bin:{}:{}", world.at("work/bin"), world.at("bin"));
@@ -119,4 +127,29 @@ fn all_that_it_started_ends_with_it_or_with_the_call() {
         rustix::process::kill_process(host, rustix::process::Signal::INT).unwrap();
     };
     assert_eq!(outlived_by_nothing("", "wait", interrupt), Some(130));
+}
+
+#[test]
+fn the_shell_and_python_find_and_run_it() {
+    let world = World::new();
+    let shell = "echo script started >&2; command -v git >/dev/null && echo found; echo text | git hash-object --stdin";
+    let python = "import shutil, subprocess, sys\nprint('script started', file=sys.stderr)\n\
+                  if git := shutil.which('git'): print('found')\n\
+                  print(subprocess.check_output([git or 'git', 'hash-object', '--stdin'], input='text\\n', text=True), end='')";
+    world.skill("vcs", &[("main.sh", shell), ("main.py", python)]);
+    for (script, status) in [("main.sh", 127), ("main.py", 1)] {
+        world.run(&["exec", "vcs", script]).says("script started").exits(status).prints("").says("--allow-run git");
+        let output = world.run(&["exec", "--allow-run", "git", "vcs", script]).ok();
+        output.prints("found\n8e27be7d6154a1f68ea9160ef0e18691d20560dc\n");
+    }
+}
+
+#[test]
+fn the_shell_that_begins_a_call_stays_sandboxed() {
+    let world = world();
+    world.write("private", "text");
+    let read = "echo started; cat ../private";
+    world.run(&["sh", "--allow-run", "bash", "probe", "-c", read]).exits(1).prints("started\n");
+    let as_child = ["exec", "--allow-run", "bash", "probe", "outside.wasm", "run", "bash", "-c", read];
+    world.run(&as_child).ok().prints("started\ntext");
 }

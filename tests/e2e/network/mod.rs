@@ -1,6 +1,7 @@
 //! The network. Every address that a test here names or resolves is that of a server of its own, on loopback.
 
 mod addresses;
+mod clients;
 mod fetch;
 mod limits;
 mod requests;

@@ -63,21 +63,21 @@ impl Untrusted {
 
     /// Whether `path`, or any link on the way to it, lies in one of them.
     fn holds(&self, path: &Path) -> bool {
+        let covers = |real: &Path| self.0.iter().any(|root| real.starts_with(root));
         let (mut ahead, mut links) = (vec![path.to_owned()], 0);
         while let Some(path) = ahead.pop() {
             for (folder, name) in path.ancestors().filter_map(|step| Some((step.parent()?, step.file_name()?))) {
                 let folder = real_path(folder);
-                let step = folder.join(name);
                 let is_scratch = name.to_string_lossy().starts_with(SCRATCH_PREFIX);
-                if is_scratch || links > MAX_LINKS || self.0.iter().any(|root| step.starts_with(root)) {
+                if is_scratch || links > MAX_LINKS || covers(&folder) {
                     return true;
                 }
-                if let Ok(target) = step.read_link() {
+                if let Ok(target) = folder.join(name).read_link() {
                     links += 1;
                     ahead.push(folder.join(target));
                 }
             }
         }
-        false
+        covers(&real_path(path))
     }
 }

@@ -8,6 +8,7 @@ mod run;
 
 use std::path::{Path, PathBuf};
 
+use super::files::real_path;
 use super::{Call, Process};
 use crate::Error;
 use crate::policy::{Refusal, flag};
@@ -23,13 +24,15 @@ impl<'a> Program<'a> {
     /// The granted program that `command`, a name or a path, means.
     pub fn granted(call: &'a Call, command: &str) -> Option<Self> {
         let programs = || call.grants.programs.iter().map(|grant| Self { call, grant });
-        let has_name = |program: &Self| Path::new(program.grant).file_name() == Some(command.as_ref());
-        let is_at = |program: &Self| {
-            Path::new(command).file_name() == Some(program.grant.as_ref())
-                && locate::program(call, program.grant).is_ok_and(|file| file == Path::new(command))
-        };
+        let (path, name) = (Path::new(command), Path::new(bare(command)));
+        let is_at = |grant| locate::program(call, grant).is_ok_and(|file| real_path(&file) == real_path(path));
+        let mut namesakes = programs().filter(|program| Path::new(program.grant).file_name() == path.file_name());
         let exact = programs().find(|program| program.grant == command);
-        exact.or_else(|| programs().find(|program| has_name(program) || is_at(program)))
+        exact.or_else(|| {
+            namesakes.find(|program| {
+                name.file_name() == Some(name.as_os_str()) || path.is_absolute() && is_at(program.grant)
+            })
+        })
     }
 
     /// A path that means this program, unless it cannot be run.
@@ -52,6 +55,7 @@ impl<'a> Program<'a> {
     /// Tells the user of the flag that would supply the missing command `name`, if the host has it.
     /// After a mere `probe` they are told only if the call fails.
     pub fn suggest(call: &Call, name: &str, probe: bool) {
+        let name = bare(name);
         if !name.contains(std::path::is_separator) && locate::program(call, name).is_ok() {
             let reason = "it is a program of the host, which would run outside the sandbox and beyond undo";
             call.files
@@ -66,4 +70,9 @@ impl<'a> Program<'a> {
             other => other,
         })
     }
+}
+
+/// Guests find every command in `/usr/bin` and `/bin`, wherever the host keeps it.
+fn bare(command: &str) -> &str {
+    command.strip_prefix("/usr/bin/").or_else(|| command.strip_prefix("/bin/")).unwrap_or(command)
 }

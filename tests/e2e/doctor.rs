@@ -19,6 +19,8 @@ fn world() -> World {
             ("scripts/web.py", "from urllib import request\nrequest.urlopen(f'https://api.invalid/{1}')"),
             ("scripts/history.py", "import subprocess\nsubprocess.run(['sort'])\nsubprocess.run(\n  ['vcs', 'log'])"),
             ("scripts/slides.sh", "sort </dev/null\nabsent-office --convert"),
+            ("scripts/greet.sh", "source \"$(dirname \"$0\")/lib.sh\"\nhello"),
+            ("scripts/lib.sh", "hello() { echo hi; }"),
             ("scripts/tool.rb", "puts 1"),
             ("scripts/broken.wasm", "not wasm"),
             ("scripts/data.json", "{}"),
@@ -47,6 +49,8 @@ fn each_script_gets_its_verdict_and_none_is_run() {
     let world = world();
     let expected = json!({
         "broken.wasm": "cannot_run wasm",
+        "greet.sh": "runs",
+        "lib.sh": "runs",
         "header.py": "needs_grant --with rare-tool",
         "history.py": "needs_grant --allow-run vcs",
         "mystery.py": "needs_grant --with PACKAGE",

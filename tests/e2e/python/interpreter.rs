@@ -38,6 +38,21 @@ fn code_comes_from_an_option_a_module_or_stdin() {
 }
 
 #[test]
+fn the_commands_that_instructions_give_find_the_skills_own_code() {
+    let world = World::new();
+    world.skill("py", &[("scripts/go.py", "from scripts.part import X; print(X)"), ("scripts/part.py", "X = 'own'")]);
+    let run = |command: &str| world.run(&["sh", "py", "-c", command]).ok().prints("own\n");
+    run("python go.py");
+    run("uv run {baseDir}/scripts/go.py");
+    run("python3 - <<'END' | cat\nfrom part import X\nprint(X)\nEND");
+    run("python3 -m venv .venv && source .venv/bin/activate && .venv/bin/python scripts/go.py");
+    world.write("work/scripts/__init__.py", "").write("work/scripts/go.py", "print('planted')");
+    run("python -m scripts.go");
+    world.write("skills/py/scripts/go.py", "import part; print(part.X)");
+    run("python scripts/go.py");
+}
+
+#[test]
 fn source_may_have_a_byte_order_mark_and_windows_line_ends() {
     let long = format!("\u{feff}# {}\r\nprint('''é\r\nb''')\r\n", "x".repeat(500));
     script(&World::new(), "", &long).ok().prints("é\nb\n");

@@ -3,10 +3,12 @@
 import asyncio
 import concurrent.futures
 import datetime as dt
+import hashlib
 import importlib
 import inspect
 import json
 import locale
+import mmap
 import multiprocessing
 import os
 import queue
@@ -65,6 +67,15 @@ class Library(InScratchFolder):
         self.assertRaises(RecursionError, forever)
         self.assertRaises(RecursionError, json.loads, "[" * 1_000_000)
 
+    def test_gnu_date_directives(self):
+        moment = dt.datetime(2020, 1, 2, 15, tzinfo=dt.UTC)
+        self.assertEqual(moment.strftime("%-d|%l|%k|%P|%^b|%%l|%Q"), "2| 3|15|pm|JAN|%l|%Q")
+
+    def test_key_derivation(self):
+        # From RFC 6070.
+        key = hashlib.pbkdf2_hmac("sha1", b"password", b"salt", 2)
+        self.assertEqual(key.hex(), "ea6c014dc72d6f8ccd1ed92ace1d41f0d8de8957")
+
     def test_named_time_zones(self):
         noon = dt.datetime(2024, 7, 1, 12, tzinfo=dt.UTC)
         self.assertEqual(noon.astimezone(zoneinfo.ZoneInfo("America/New_York")).strftime("%H %Z"), "08 EDT")
@@ -108,6 +119,17 @@ class Files(InScratchFolder):
             os.fchmod(file.fileno(), 0o640)
             self.assertEqual(stat.S_IMODE(os.fstat(file.fileno()).st_mode), 0o640)
 
+    def test_a_file_is_not_copied_onto_itself_through_a_link(self):
+        Path("a").write_text("kept")
+        os.symlink("a", "link")
+        self.assertRaises(shutil.SameFileError, shutil.copy, "a", "link")
+        self.assertEqual(Path("a").read_text(), "kept")
+
+    def test_a_file_is_mapped_for_reading(self):
+        Path("a").write_text("one\ntwo\n")
+        with open("a", "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+            self.assertEqual((mapped.find(b"two"), mapped[1:3], mapped.readline()), (4, b"ne", b"one\n"))
+
     def test_a_temporary_file_without_a_name(self):
         with tempfile.TemporaryFile() as file:
             file.write(b"abc")
@@ -133,7 +155,9 @@ class Children(InScratchFolder):
             open("out", "w") as file,
             subprocess.Popen(["echo", "one"], stdout=subprocess.PIPE) as first,
         ):
-            subprocess.call(["sh", "-c", "cat; echo two >&2"], stdin=first.stdout, stdout=file, stderr=subprocess.STDOUT)
+            subprocess.call(
+                ["sh", "-c", "cat; echo two >&2"], stdin=first.stdout, stdout=file, stderr=subprocess.STDOUT
+            )
         self.assertEqual(Path("out").read_text(), "one\ntwo\n")
 
     def test_a_child_that_is_fed_bit_by_bit_and_polled(self):

@@ -168,6 +168,13 @@ print([page.extract_text() for page in PdfReader('merged.pdf').pages])";
 }
 
 #[test]
+fn dateutil_finds_its_own_time_zones() {
+    let source =
+        "import datetime, dateutil.tz\nprint(datetime.datetime(2020, 1, 1, tzinfo=dateutil.tz.gettz('Asia/Tokyo')))";
+    super::script(&World::new(), "--timeout 10m", source).ok().prints("2020-01-01 00:00:00+09:00\n");
+}
+
+#[test]
 fn openpyxl_works_with_no_declaration() {
     let world = World::new();
     let source = "import datetime, openpyxl

@@ -17,7 +17,7 @@ from subprocess import DEVNULL, PIPE, STDOUT
 from types import GenericAlias
 from typing import Any, NoReturn, Self
 
-from . import causes, host, shutdown
+from . import causes, host, packages, shutdown, stdlib
 from .patching import replace
 
 _which_file = shutil.which
@@ -187,7 +187,9 @@ def _which(cmd: Any, mode: int = os.F_OK | os.X_OK, path: Any = None) -> Any:
     name = os.fsdecode(cmd)
     if "/" in name:
         return host.which(name) or _which_file(cmd, mode, path)
-    if not (found := host.which(name)):
+    # Packages and the standard library look for helpers that they can do without.
+    is_script = not sys._getframe(1).f_code.co_filename.startswith((packages.ROOT, stdlib.ROOT + "/"))
+    if not (found := host.which(name)) and is_script:
         causes.programs[name] = f"{name} is not a command of the sandbox; to allow the host's, pass --allow-run {name}"
     return found
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from . import host
 from .patching import replace
+from .system import USER_ID
 
 _entry_stat = os.DirEntry.stat
 
@@ -36,11 +37,18 @@ def _with_mode(result: os.stat_result, path: str | None) -> os.stat_result:
         with contextlib.suppress(OSError):
             mode = host.get_mode(path)
     fields: Any = result.__reduce__()[1]
-    return os.stat_result((stat.S_IFMT(result.st_mode) | mode, *fields[0][1:]), fields[1])
+    owners = USER_ID, USER_ID
+    return os.stat_result((stat.S_IFMT(result.st_mode) | mode, *fields[0][1:4], *owners, *fields[0][6:]), fields[1])
 
 
 def _stat(path: Any, *, dir_fd: int | None = None, follow_symlinks: bool = True) -> os.stat_result:
-    return _with_mode(posix.stat(path, dir_fd=dir_fd, follow_symlinks=follow_symlinks), _locate(path, dir_fd))
+    result = posix.fstat(path) if isinstance(path, int) else posix.lstat(path, dir_fd=dir_fd)
+    located = _locate(path, dir_fd)
+    if follow_symlinks and stat.S_ISLNK(result.st_mode):
+        result = posix.stat(path, dir_fd=dir_fd)
+        # WASI's C library gives the link's own inode even so, by which `samefile` would miss that two paths are one.
+        result = posix.stat(os.path.realpath(located)) if located else result
+    return _with_mode(result, located)
 
 
 def _lstat(path: Any, *, dir_fd: int | None = None) -> os.stat_result:
@@ -103,7 +111,14 @@ def _test_kind(is_kind: Callable[[int], object]) -> Callable[[Any], bool]:
 
 
 def install() -> None:
-    wrappers: dict[str, Any] = {"stat": _stat, "lstat": _lstat, "open": _open, "mkdir": _mkdir, "access": _access, "chmod": _chmod}
+    wrappers: dict[str, Any] = {
+        "stat": _stat,
+        "lstat": _lstat,
+        "open": _open,
+        "mkdir": _mkdir,
+        "access": _access,
+        "chmod": _chmod,
+    }
     for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
         supported.update([wrappers[name] for name in wrappers if getattr(os, name) in supported])
     replace(os, **wrappers, fstat=_stat, fchmod=_chmod, umask=_set_umask)

@@ -43,6 +43,11 @@ def add_pip_installed() -> None:
                 fetch("require", str(json.loads(line)).encode())
 
 
+def skill_folders() -> list[str]:
+    skill = host.skill_dir()
+    return [skill, f"{skill}/scripts"] if skill else []
+
+
 def _importers() -> list[FrameType]:
     """The frames that led to this import, innermost first."""
     frames = []
@@ -81,7 +86,9 @@ class _LastResort:
             self._blame(name, frames, f"`{name}` is native code, which cannot run in the sandbox")
         # A package arrives with all that it needs. What else it tries to import is optional.
         elif path is None and not importer.startswith(ROOT):
-            return self.fetch_module(name)
+            # Instructions assume that the skill's folder is the working directory, and so on the path.
+            own = PathFinder.find_spec(name, skill_folders())
+            return self.fetch_module(name, by_name_only=bool(own)) or own
         return None
 
     def fetch_module(self, name: str, by_name_only: bool = False) -> ModuleSpec | None:

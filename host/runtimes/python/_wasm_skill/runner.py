@@ -84,7 +84,7 @@ def _run(line: CommandLine, main: ModuleType) -> None:
     optimize = min(line.flags.count("O"), 2)
     run_module = vars(runpy)["_run_module_as_main"]
     if line.target in ("-m", "-c", "-") and not safe_path:
-        _search_first(os.getcwd() if line.target == "-m" else "")
+        _search_first(_home_of(line.operand) if line.target == "-m" else "")
     if line.target == "-m":
         run_module(line.operand)
         return
@@ -109,6 +109,15 @@ def _run(line: CommandLine, main: ModuleType) -> None:
     if b"# /// script" in source:
         _require("script", source)
     exec(bytecode.load(source, path, optimize), vars(main))  # noqa: S102
+
+
+def _home_of(module: str) -> str:
+    """Where `-m` looks first: in the skill if the module is its own, as a workspace's file never displaces that."""
+    stem = module.replace(".", "/")
+    for folder in packages.skill_folders():
+        if os.path.isfile(f"{folder}/{stem}.py") or os.path.isfile(f"{folder}/{stem}/__main__.py"):
+            return folder
+    return os.getcwd()
 
 
 def _read_script(path: str) -> bytes:

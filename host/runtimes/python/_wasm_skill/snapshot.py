@@ -21,7 +21,7 @@ _PRELOADED = """
 """
 
 # These import the modules that they adapt, which must come after the stand-ins are in place.
-_ADAPTERS = ("system", "digests", "files", "children", "threads", "pools", "sockets", "event_loop", "zones", "bytecode")
+_ADAPTERS = "system digests files children threads pools sockets event_loop dates zones bytecode"
 
 
 def _warm_up_argparse() -> None:
@@ -43,7 +43,7 @@ def prepare() -> None:
     stdlib.bundle()
     for name in _PRELOADED.split():
         importlib.import_module(name)
-    for name in _ADAPTERS:
+    for name in _ADAPTERS.split():
         importlib.import_module(f"{__package__}.{name}").install()
     _warm_up_argparse()
     # Last, as there is no host to ask yet.

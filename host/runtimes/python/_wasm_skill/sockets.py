@@ -105,5 +105,5 @@ def _no_lookup(*args: object) -> NoReturn:
 
 
 def install() -> None:
-    replace(socket, socket=Socket, socketpair=refuse, getaddrinfo=_getaddrinfo)
+    replace(socket, socket=Socket, AF_UNIX=-1, socketpair=refuse, getaddrinfo=_getaddrinfo)
     replace(socket, **dict.fromkeys(("gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getnameinfo"), _no_lookup))

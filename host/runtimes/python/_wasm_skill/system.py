@@ -9,7 +9,7 @@ from . import shutdown
 from .patching import replace
 
 # Any ordinary user will do. Some scripts refuse to run as root.
-_USER_ID = 1000
+USER_ID = 1000
 
 
 def _kill(pid: int, number: int) -> None:
@@ -27,7 +27,7 @@ def _no_terminal(fd: int = 1) -> NoReturn:
 
 
 def install() -> None:
-    replace(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: _USER_ID))
+    replace(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER_ID))
     replace(os, getppid=lambda: 1, getlogin=lambda: os.environ.get("USER", "user"))
     replace(os, get_terminal_size=_no_terminal)
     replace(os, kill=_kill, _exit=shutdown.exit_now)

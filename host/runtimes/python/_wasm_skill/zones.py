@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import re
+import sys
 import time
 import zoneinfo
 from importlib import import_module, resources
@@ -30,6 +31,8 @@ def _open_zone(key: str) -> io.BytesIO:
 def install() -> None:
     tzdata = resources.files("tzdata")
     _database.update((key, (tzdata / "zoneinfo" / key).read_bytes()) for key in (tzdata / "zones").read_text().split())
+    # Its files are gone after the build, and it would hide the package of that name.
+    del sys.modules["tzdata"]
     zoneinfo.reset_tzpath([])
     replace(import_module("zoneinfo._common"), load_tzdata=_open_zone)
     replace(zoneinfo, available_timezones=lambda: set(_database))

@@ -28,10 +28,10 @@ pub(super) fn translate(args: &[String]) -> Result<Command, Error> {
         [pip, rest @ ..] if pip.starts_with("pip") => python(&["-I", "-m", "pip"], rest),
         ["uv", "pip", rest @ ..] => python(&["-I", "-m", "pip"], rest),
         ["uv", "add", rest @ ..] => python(&["-I", "-m", "pip", "install"], rest),
+        ["uv", "venv", rest @ ..] => python(&["-I", "-m", "venv"], rest),
         ["uv", "run", rest @ ..] => uv_run(rest),
         ["uv", ..] => Err(Error::Unsupported(
-            "of uv, the sandbox has `uv run`, `uv pip` and `uv add`; there are no virtual environments to manage"
-                .into(),
+            "of uv, the sandbox has `uv run`, `uv pip`, `uv add` and `uv venv`; `uv run` needs no set-up".into(),
         )),
         [name, ..] if name.starts_with("python2") => Err(Error::Unsupported("the sandbox has only Python 3".into())),
         _ => python(&[], words.get(1..).unwrap_or_default()),

@@ -67,9 +67,7 @@ pub(crate) fn wants(sources: &Sources, file: &str, instructions: &str) -> Option
     let mut wants = match Runtime::of(&command) {
         None => return foreign(command.clone(), super::no_interpreter(file, &command).to_string()),
         Some(Runtime::Python) => python::needs::wants(sources, path),
-        Some(Runtime::Shell) if matches!(command.as_str(), "bash" | "sh") => {
-            shell_wants(&sources.read(path).unwrap_or_default())
-        }
+        Some(Runtime::Shell) if matches!(command.as_str(), "bash" | "sh") => shell_wants(sources, path),
         Some(Runtime::Shell) => Vec::new(),
     };
     wants.retain(|want| !matches!(&want.what, What::Program(name) if has_command(name)));
@@ -79,8 +77,17 @@ pub(crate) fn wants(sources: &Sources, file: &str, instructions: &str) -> Option
     Some(wants)
 }
 
-fn shell_wants(source: &str) -> Vec<Want> {
-    let mut wants: Vec<_> = shell::missing_commands(source).into_iter().map(What::Program).collect();
+fn shell_wants(sources: &Sources, script: &Path) -> Vec<Want> {
+    let source = sources.read(script).unwrap_or_default();
+    let mut commands = shell::missing_commands(&source);
+    if !commands.is_empty() && source.lines().any(|line| line.contains("source ") || line.trim().starts_with(". ")) {
+        // The path of a sourced file is nearly always computed, so a function of any shell file in the skill will do.
+        let files = sources.files.iter().filter(|file| file.extension().is_some_and(|end| end == "sh"));
+        for text in files.filter_map(|file| sources.read(file)) {
+            commands.retain(|name| !text.contains(&format!("{name}()")) && !text.contains(&format!("function {name}")));
+        }
+    }
+    let mut wants: Vec<_> = commands.into_iter().map(What::Program).collect();
     let code = || source.lines().map(str::trim).filter(|line| !line.starts_with('#') && !line.starts_with("echo "));
     if code().flat_map(|line| line.split([' ', '(', '`', '|'])).any(|word| matches!(word, "curl" | "wget")) {
         wants.extend(http_wants(code().flat_map(|line| line.split(['"', '\'', ' ', '=']))));

@@ -36,7 +36,10 @@ fn gives_up(lines: &[Line]) -> bool {
     let indent = lines[0].indent;
     let statement = lines[1..].iter().take_while(|line| line.indent > indent || line.code.starts_with("except"));
     let mut handlers = statement.take_while(|line| line.indent >= indent).skip_while(|line| line.indent > indent);
-    handlers.any(|line| line.code.contains("exit(") || line.code.split([' ', ':']).any(|word| word == "raise"))
+    handlers.any(|line| {
+        let code = line.code.trim_end();
+        code.contains("exit(") || code == "return 1" || code.split([' ', ':']).any(|word| word == "raise")
+    })
 }
 
 fn split(source: &str) -> Vec<Line<'_>> {

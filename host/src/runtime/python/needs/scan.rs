@@ -86,6 +86,10 @@ impl Scan<'_> {
         for (module, members) in line.imports() {
             let name = module.trim_start_matches('.');
             let top = name.split('.').next().unwrap_or_default();
+            // A template is not yet Python.
+            if !top.chars().all(|c| c.is_alphanumeric() || c == '_') {
+                continue;
+            }
             let need = Need::of(top, &self.candidates);
             let own_root = match module.len() - name.len() {
                 0 => self.root_of(top, &need),

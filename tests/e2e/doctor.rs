@@ -76,12 +76,15 @@ fn a_grant_settles_what_needed_it() {
 
 #[test]
 fn a_run_fails_for_the_cause_that_doctor_gave() {
-    let world = world();
+    let (world, server) = (world(), crate::network::Server::start());
+    let web = format!("import urllib.request\nurllib.request.urlopen({:?})", server.url("/hello"));
+    world.write("skills/mixed/scripts/web.py", web);
     let report = world.run(&["doctor"]).ok().stdout;
     for (script, cause) in [
         ("word.py", "python-docx needs lxml, which is native code"),
         ("header.py", "pass --with rare-tool"),
         ("mystery.py", "no declared or well-known package holds the module `mystery_module`"),
+        ("web.py", &format!("--allow-net {}", server.address)),
         ("slides.sh", "absent-office"),
         ("tool.rb", "tool.rb needs ruby"),
     ] {

@@ -10,7 +10,7 @@ mod server;
 
 use std::process::Command;
 
-use self::server::Server;
+pub use self::server::Server;
 use crate::support::{Output, World, guest};
 
 /// The two ways in which a component makes a request.

@@ -137,6 +137,6 @@ fn a_failure_names_what_the_sandbox_lacks() {
     script(&world, "", "import ctypes").exits(1).says("`ctypes` is a part of the standard library");
     script(&world, "", "import shutil, sys\nsys.exit(not shutil.which('soffice'))")
         .exits(1)
-        .says("--allow-run soffice");
+        .says("soffice is a host program");
     script(&world, "", "try:\n    import numpy\nexcept ImportError:\n    pass").ok().never_shows("numpy");
 }

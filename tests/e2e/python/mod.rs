@@ -1,6 +1,7 @@
 //! Python scripts of our own, on the real interpreter.
 
 mod csv_report;
+mod http;
 mod index;
 mod interpreter;
 mod packages;

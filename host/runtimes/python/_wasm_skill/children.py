@@ -190,7 +190,7 @@ def _which(cmd: Any, mode: int = os.F_OK | os.X_OK, path: Any = None) -> Any:
     # Packages and the standard library look for helpers that they can do without.
     is_script = not sys._getframe(1).f_code.co_filename.startswith((packages.ROOT, stdlib.ROOT + "/"))
     if not (found := host.which(name)) and is_script:
-        causes.programs[name] = f"{name} is not a command of the sandbox; to allow the host's, pass --allow-run {name}"
+        causes.programs[name] = f"{name} is a host program, not one of the sandbox's commands"
     return found
 
 

@@ -5,7 +5,6 @@ Every HTTP library ends in bytes on a socket, so this one seam serves them all, 
 
 import http
 import io
-import time
 
 from . import host
 
@@ -70,11 +69,10 @@ class Exchange:
     def _send(self, method: str, target: str, headers: host.Headers, timeout: float | None) -> io.BytesIO:
         url = f"{self._scheme}://{self._name}:{self._port}{target}"
         headers = [(name, value) for name, value in headers if name not in _NOT_SENT]
-        start = time.monotonic()
         try:
             status, headers, body = host.send(method, url, headers, bytes(self._body), timeout)
-        except OSError:
-            if timeout and time.monotonic() - start >= timeout:
+        except OSError as error:
+            if str(error.strerror).endswith("timed out"):
                 raise TimeoutError("timed out") from None
             raise
         if method != "HEAD":

@@ -42,7 +42,7 @@ fn runaway_recursion_ends_with_a_message() {
     sh_with(&world, "--max-depth 4", "./again.sh 3").ok().prints("bottom\n");
     sh_with(&world, "--max-depth 4", "./again.sh -1").exits(126).says("--max-depth");
     world.write("work/source.sh", "source source.sh").write("work/bash.sh", "bash bash.sh");
-    for command in ["f() { f; }; f", "f() { x=$(f); }; f", "source source.sh", "bash bash.sh"] {
+    for command in ["f() { f; }; f", "f() { x=$(f); }; f", "source source.sh", "bash bash.sh", "x='eval $x'; eval $x"] {
         let output = sh(&world, command);
         assert!(matches!(output.code, Some(1 | 2 | 126)), "{command}\n{output}");
         output.says("exceeded");

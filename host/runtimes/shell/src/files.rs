@@ -96,6 +96,10 @@ impl FileSystem for Files {
     }
 }
 
+pub fn hard_link(original: &Path, link: &Path) -> Result<()> {
+    plain(fs::hard_link(original, link))
+}
+
 /// Drops the `(os error 44)`, which would name a number that only WASI uses.
 fn plain<T>(result: io::Result<T>) -> Result<T> {
     result.map_err(|error| {

@@ -20,7 +20,7 @@ const COMMANDS: &str = "\
     od openssl paste patch pgrep pkill pr printenv printf ps pwd readlink realpath rev rg rm rmdir sed seq sh \
     sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf sleep sort split stat strings sudo sum sync tac tail \
     tar tee test timeout touch tr tree true truncate tsort tty uname unexpand uniq unlink unzip uptime users uuidgen \
-    watch wc wget which who whoami xargs xxd yes yq zip";
+    watch wc wget which who whoami xargs xxd yes yq zcat zip";
 
 /// What only a script can call: bash's builtins and reserved words.
 const BUILTINS: &str = "\

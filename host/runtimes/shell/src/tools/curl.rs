@@ -75,8 +75,11 @@ async fn send(request: &Request, options: &Curl) -> Result<Response, Stop> {
         bashkit::time::sleep(Duration::from_secs(options.retry_delay)).await;
         answer = http::send(request);
     }
-    answer
-        .map_err(|failure| Stop(if matches!(failure, Failure::NotFound(_)) { 6 } else { 7 }, failure.message().into()))
+    answer.map_err(|failure| match failure {
+        Failure::NotFound(message) => Stop(6, message),
+        Failure::Failed(message) if message.ends_with("timed out") => Stop(28, message),
+        Failure::Failed(message) | Failure::Refused(message) => Stop(7, message),
+    })
 }
 
 fn write_out(format: &str, response: &Response, elapsed: Duration) -> String {

@@ -7,7 +7,7 @@ use bashkit::clap::{self, Parser};
 use bashkit::{CommandContext, async_trait};
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices, group_diff_ops};
 
-use super::{Stop, Tool, failed, matches_any, read, resolve};
+use super::{Stop, Tool, failed, join, matches_any, read, resolve};
 
 const TROUBLE: i32 = 2;
 
@@ -123,10 +123,6 @@ impl Diff {
         }
         key
     }
-}
-
-fn join(folder: &str, name: &str) -> String {
-    format!("{}/{name}", folder.trim_end_matches('/'))
 }
 
 fn unified(report: &mut Vec<u8>, hunk: &[DiffOp], old: &[&[u8]], new: &[&[u8]]) {

@@ -5,10 +5,12 @@ mod curl;
 mod curl_options;
 mod curl_request;
 mod diff;
+mod files;
 mod tar;
 mod unzip;
 mod web;
 mod wget;
+mod zcat;
 mod zip;
 
 use std::marker::PhantomData;
@@ -22,11 +24,20 @@ use crate::programs::drain;
 pub fn add_to(builder: BashBuilder) -> BashBuilder {
     builder
         .command("bc", Parsed::<bc::Bc>(PhantomData))
+        .command("chmod", Parsed::<files::mode::Chmod>(PhantomData))
+        .command("cp", Parsed::<files::copy::Cp>(PhantomData))
         .command("curl", Parsed::<curl_options::Curl>(PhantomData))
         .command("diff", Parsed::<diff::Diff>(PhantomData))
+        .command("du", Parsed::<files::du::Du>(PhantomData))
+        .command("ln", Parsed::<files::link::Ln>(PhantomData))
+        .command("ls", Parsed::<files::list::Ls>(PhantomData))
+        .command("mkdir", Parsed::<files::mode::Mkdir>(PhantomData))
+        .command("mv", Parsed::<files::copy::Mv>(PhantomData))
+        .command("rm", Parsed::<files::remove::Rm>(PhantomData))
         .command("tar", Parsed::<tar::Tar>(PhantomData))
         .command("unzip", Parsed::<unzip::Unzip>(PhantomData))
         .command("wget", Parsed::<wget::Wget>(PhantomData))
+        .command("zcat", Parsed::<zcat::Zcat>(PhantomData))
         .command("zip", Parsed::<zip::Zip>(PhantomData))
 }
 
@@ -89,7 +100,12 @@ async fn write(ctx: &CommandContext<'_>, name: &str, bytes: &[u8], status: i32) 
 }
 
 fn resolve(ctx: &CommandContext<'_>, name: &str) -> PathBuf {
-    bashkit::normalize_path(&ctx.cwd.join(name))
+    bashkit::resolve_path(ctx.cwd, name)
+}
+
+/// A path as the user would spell it.
+fn join(folder: &str, name: &str) -> String {
+    format!("{}/{name}", folder.trim_end_matches('/'))
 }
 
 /// For `map_err` on an operation with the file `name`.

@@ -74,18 +74,33 @@ impl Machine {
                     self.variables.insert(name, value);
                 }
             }
+            ("print", _) => loop {
+                if self.eat("\"") {
+                    let (text, rest) = self.rest.split_once('"').ok_or(SYNTAX_ERROR)?;
+                    let text = text.replace("\\n", "\n");
+                    self.rest = rest.trim_start().into();
+                    self.print(&text);
+                } else {
+                    let value = self.expression(0)?;
+                    self.print(&number::show(&value));
+                }
+                if !self.eat(",") {
+                    break;
+                }
+            },
             _ => {
-                let ending = if name == "print" { "" } else { "\n" };
-                if name != "print" {
-                    self.rest = start;
-                }
+                self.rest = start;
                 let value = self.expression(0)?;
-                if self.live {
-                    self.output += &(number::show(&value) + ending);
-                }
+                self.print(&(number::show(&value) + "\n"));
             }
         }
         Ok(())
+    }
+
+    fn print(&mut self, text: &str) {
+        if self.live {
+            self.output += text;
+        }
     }
 
     fn expression(&mut self, level: usize) -> Computed {

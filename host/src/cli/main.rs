@@ -1,5 +1,6 @@
 //! The `wasm-skill` command: a thin client of the library.
 
+mod build;
 mod call;
 mod changes;
 mod chat;
@@ -10,6 +11,7 @@ mod list;
 mod log;
 mod mcp;
 mod model;
+mod new;
 mod options;
 mod prompt;
 mod revoke;
@@ -19,6 +21,7 @@ mod servers;
 mod sh;
 mod show;
 mod terminal;
+mod test;
 mod undo;
 mod validate;
 mod view;
@@ -77,6 +80,12 @@ enum Command {
     Changes(changes::Args),
     /// Restore the files that the last call or agent run changed
     Undo(undo::Args),
+    /// Make a skill that works, with a test
+    New(new::Args),
+    /// Compile a skill's Rust into scripts/, with your own toolchain
+    Build(build::Args),
+    /// Run the cases in a skill's tests/cases.toml
+    Test(test::Args),
     /// Set up the Python runtime, or carry it to another machine
     Runtime(runtime::Args),
     /// Serve the skills and their sandbox to other agents, over MCP
@@ -132,6 +141,9 @@ fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<Exi
         Command::Log(args) => log::run(host, args),
         Command::Changes(args) => threads.run(changes::run(host, args)),
         Command::Undo(args) => threads.run(undo::run(host, args)),
+        Command::New(args) => new::run(args),
+        Command::Build(args) => threads.run(build::run(host, args)),
+        Command::Test(args) => threads.run(test::run(host, args)),
         Command::Runtime(args) => threads.run(runtime::run(host, args)),
         Command::Mcp(args) => threads.run(mcp::run(host, args)),
     }

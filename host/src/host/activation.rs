@@ -24,6 +24,7 @@ const MAX_WIT_BYTES: u64 = 1 << 20;
 pub struct Activation {
     text: String,
     functions: Vec<Function>,
+    faults: Vec<String>,
 }
 
 impl Activation {
@@ -35,6 +36,11 @@ impl Activation {
     /// The typed functions that the skill's components export.
     pub fn functions(&self) -> &[Function] {
         &self.functions
+    }
+
+    /// One line for each `.wasm` file or export that cannot be called, with the reason.
+    pub fn faults(&self) -> &[String] {
+        &self.faults
     }
 }
 
@@ -98,7 +104,7 @@ impl Session {
         if is_new {
             self.0.events.emit(&Event::Activated { skill: skill.name().into() });
         }
-        Ok(Activation { text, functions })
+        Ok(Activation { text, functions, faults: components.faults.clone() })
     }
 
     /// One of a skill's typed functions.

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use typeset::{Document, Fonts, MM, Page, Paragraph, Pdf, Span, TextStyle};
+use typeset::{Document, Fonts, MM, Page, Paragraph, Pdf, Sides, Span, Strip, TextStyle};
 use wasm_skill_sdk::{Result, bail, files};
 
 use crate::{Align, Font, Paper, Style};
@@ -37,23 +37,42 @@ pub(crate) fn typeset(content: &str, style: &Style) -> Result<Pdf> {
         Align::Center => typeset::Align::Center,
         Align::Right => typeset::Align::Right,
     };
-    let body = TextStyle { font, size, bold: false };
+    let body = TextStyle::plain(font, size);
     let fonts = Fonts::new(files::skill_dir()?.join("assets/fonts"), FALLBACKS);
-    let mut document = Document::new(page(style, body)?, fonts);
+    let page = page(style)?;
+    let mut document = Document::new(page, fonts);
 
     let title = style.title.as_deref().filter(|title| !title.trim().is_empty());
     if let Some(text) = title {
-        let style = TextStyle { font: "LiberationSans-Bold", size: size * TITLE_SCALE, bold: true };
-        document.add(&Paragraph { spans: &[Span { text, style }], align, line_spacing: 1.25, space_after: size })?;
+        let style = TextStyle { bold: true, ..TextStyle::plain("LiberationSans-Bold", size * TITLE_SCALE) };
+        document.add(&Paragraph { align, line_spacing: 1.25, ..Paragraph::plain(&[Span::text(text, style)]) })?;
+        document.place(Strip::gap(size))?;
     }
     for text in content.trim_end().split(FORM_FEED) {
-        document.add(&Paragraph { spans: &[Span { text, style: body }], align, line_spacing, space_after: 0.0 })?;
-        document.end_page();
+        document.add(&Paragraph { align, line_spacing, ..Paragraph::plain(&[Span::text(text, body)]) })?;
+        document.end_page()?;
+    }
+    if style.page_numbers == Some(true) {
+        number_pages(&mut document, &page, TextStyle { size: 9.0, ..body })?;
     }
     Ok(document.finish(title)?)
 }
 
-fn page(style: &Style, body: TextStyle) -> Result<Page> {
+/// In the middle of the bottom margin.
+fn number_pages(document: &mut Document, page: &Page, style: TextStyle) -> Result<()> {
+    let total = document.page_count();
+    for index in 0..total {
+        let text = format!("{} / {total}", index + 1);
+        let spans = [Span::text(&text, style)];
+        let lines = document
+            .lay_out(&Paragraph { align: typeset::Align::Center, ..Paragraph::plain(&spans) }, page.text_width())?;
+        let number = Strip::stack(lines);
+        document.stamp(index, &number, page.height - (page.margins.bottom + number.height()) / 2.0);
+    }
+    Ok(())
+}
+
+fn page(style: &Style) -> Result<Page> {
     let (short, long) = match style.paper.unwrap_or(Paper::A4) {
         Paper::A4 => (210.0 * MM, 297.0 * MM),
         Paper::A5 => (148.0 * MM, 210.0 * MM),
@@ -62,8 +81,7 @@ fn page(style: &Style, body: TextStyle) -> Result<Page> {
     };
     let (width, height) = if style.landscape == Some(true) { (long, short) } else { (short, long) };
     let margin = within("margin-mm", style.margin_mm.unwrap_or(22.0), 5.0..=100.0)? * MM;
-    let numbers = (style.page_numbers == Some(true)).then_some(TextStyle { size: 9.0, ..body });
-    Ok(Page { width, height, margin, numbers })
+    Ok(Page { width, height, margins: Sides { top: margin, right: margin, bottom: margin, left: margin } })
 }
 
 fn within(field: &str, value: f32, range: RangeInclusive<f32>) -> Result<f32> {

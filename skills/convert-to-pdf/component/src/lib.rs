@@ -9,8 +9,6 @@ use wasm_skill_sdk::{Context, Result, bail, report};
 wasm_skill_sdk::skill!(ConvertToPdf);
 
 const MAX_CONTENT_MIB: usize = 8;
-/// How many of the characters that cannot be shown a warning names.
-const MAX_NAMED: usize = 20;
 
 #[wasm_skill_sdk::functions]
 impl Guest for ConvertToPdf {
@@ -24,9 +22,9 @@ impl Guest for ConvertToPdf {
         if let Some(folder) = path.parent() {
             std::fs::create_dir_all(folder).context(format_args!("cannot create {}", folder.display()))?;
         }
-        std::fs::write(&path, pdf.bytes).context(format_args!("cannot write {}", path.display()))?;
+        std::fs::write(&path, &pdf.bytes).context(format_args!("cannot write {}", path.display()))?;
 
-        let warnings = Vec::from_iter(describe_missing(&pdf.missing));
+        let warnings = Vec::from_iter(pdf.warning());
         warnings.iter().for_each(report::warn);
         Ok(Document { path: path.display().to_string(), pages: pdf.pages.try_into()?, warnings })
     }
@@ -41,13 +39,4 @@ fn destination(mut filename: String) -> Result<PathBuf> {
         filename.push_str(".pdf");
     }
     Ok(std::path::absolute(filename)?)
-}
-
-fn describe_missing(missing: &[char]) -> Option<String> {
-    let name = |character: &char| format!("{character:?} (U+{:04X})", u32::from(*character));
-    let mut names = missing.iter().take(MAX_NAMED).map(name).collect::<Vec<_>>().join(", ");
-    if missing.len() > MAX_NAMED {
-        names += &format!(" and {} more", missing.len() - MAX_NAMED);
-    }
-    (!missing.is_empty()).then(|| format!("these characters cannot be shown and appear as \u{fffd}: {names}"))
 }

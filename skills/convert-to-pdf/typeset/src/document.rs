@@ -1,15 +1,19 @@
-//! Collects paragraphs and assembles the file.
+//! Collects strips and assembles the file.
 
+use pdf_writer::writers::Resources;
 use pdf_writer::{Name, Rect, Ref, TextStr};
 
-use crate::pages::{self, Pages};
-use crate::{Error, Fonts, Page, Paragraph, Span, embed, lines};
+use crate::pages::Pages;
+use crate::{Error, Fonts, Image, ImageId, Page, Paragraph, Strip, draw, embed};
 
 /// A document that is filled from top to bottom.
 pub struct Document {
-    page: Page,
     fonts: Fonts,
     pages: Pages,
+    images: Vec<ImageId>,
+    file: pdf_writer::Pdf,
+    /// The first free reference in `file`.
+    next: Ref,
 }
 
 /// A finished document.
@@ -18,39 +22,71 @@ pub struct Pdf {
     pub bytes: Vec<u8>,
     /// How many pages it has.
     pub pages: usize,
-    /// The characters that appear as U+FFFD because they cannot be shown. Tell the user.
-    pub missing: Vec<char>,
+    /// The characters that appear as U+FFFD because they cannot be shown.
+    missing: Vec<char>,
 }
 
 impl Document {
     /// An empty document whose pages all look like `page`.
     pub fn new(page: Page, fonts: Fonts) -> Self {
-        Self { page, fonts, pages: Pages::new(page) }
+        Self { fonts, pages: Pages::new(page), images: Vec::new(), file: pdf_writer::Pdf::new(), next: Ref::new(1) }
     }
 
-    /// Adds a paragraph, over as many pages as it needs.
+    /// Changes the sheet. Call it before anything is placed.
+    pub fn set_page(&mut self, page: Page) {
+        self.pages.page = page;
+    }
+
+    /// Stores an image, for any number of pictures to show.
+    pub fn add_image(&mut self, image: &Image) -> ImageId {
+        let id = image.embed(&mut self.file, &mut self.next);
+        self.images.push(id);
+        id
+    }
+
+    /// Lays out a paragraph between the margins and places it, holding only one line at a time.
     pub fn add(&mut self, paragraph: &Paragraph) -> Result<(), Error> {
-        lines::wrap(paragraph.spans, self.pages.text_width(), &mut self.fonts, |line| {
-            self.pages.add_line(&line, paragraph.align, paragraph.line_spacing)
+        paragraph.each_line(self.pages.page.text_width(), &mut self.fonts, |line| self.pages.place(line))
+    }
+
+    /// A paragraph's lines, for this document alone.
+    pub fn lay_out(&mut self, paragraph: &Paragraph, width: f32) -> Result<Vec<Strip>, Error> {
+        let mut lines = Vec::new();
+        paragraph.each_line(width, &mut self.fonts, |line| {
+            lines.push(line);
+            Ok(())
         })?;
-        self.pages.skip(paragraph.space_after);
-        Ok(())
+        Ok(lines)
+    }
+
+    /// Puts a strip below the last one, or on a new page.
+    pub fn place(&mut self, strip: Strip) -> Result<(), Error> {
+        self.pages.place(strip)
     }
 
     /// Makes whatever comes next start a page.
-    pub fn end_page(&mut self) {
-        self.pages.end_page();
+    pub fn end_page(&mut self) -> Result<(), Error> {
+        self.pages.end_page()
+    }
+
+    /// How many pages have been started.
+    pub fn page_count(&self) -> usize {
+        self.pages.contents.len()
+    }
+
+    /// Draws a header or a footer on a page that has been started, `top` below the sheet's upper edge.
+    pub fn stamp(&mut self, page_index: usize, strip: &Strip, top: f32) {
+        let Page { height, margins, .. } = self.pages.page;
+        draw::strip(&mut self.pages.contents[page_index], strip, margins.left, height - top);
     }
 
     /// Makes the file. `title` is what a viewer shows for its window.
     pub fn finish(mut self, title: Option<&str>) -> Result<Pdf, Error> {
+        self.end_page()?;
         if self.pages.contents.is_empty() {
             self.pages.start_page()?;
         }
-        self.number_pages()?;
-
-        let mut pdf = pdf_writer::Pdf::new();
-        let mut next = Ref::new(1);
+        let Self { file: mut pdf, mut next, pages: Pages { page: sheet, contents, .. }, .. } = self;
         let (catalog, tree) = (next.bump(), next.bump());
         pdf.catalog(catalog).pages(tree);
         if let Some(title) = title {
@@ -60,21 +96,22 @@ impl Document {
         let mut fonts = Vec::new();
         // A fallback that was searched in vain holds only the undefined glyph.
         for (index, font) in self.fonts.loaded.iter().enumerate().filter(|(_, font)| font.used.len() > 1) {
-            fonts.push((pages::font_key(index), embed::font(&mut pdf, &mut next, font)?));
+            fonts.push((draw::font_key(index), embed::font(&mut pdf, &mut next, font)?));
         }
+        let images: Vec<_> = self.images.iter().map(|image| (image.key(), image.0)).collect();
         let resources = next.bump();
-        pdf.indirect(resources)
-            .start::<pdf_writer::writers::Resources>()
-            .fonts()
-            .pairs(fonts.iter().map(|(key, font)| (Name(key.as_bytes()), *font)));
+        let mut named = pdf.indirect(resources).start::<Resources>();
+        named.fonts().pairs(fonts.iter().map(|(key, font)| (Name(key.as_bytes()), *font)));
+        named.x_objects().pairs(images.iter().map(|(key, image)| (Name(key.as_bytes()), *image)));
+        drop(named);
 
         let mut pages = Vec::new();
-        for content in self.pages.contents {
+        for content in contents {
             let (page, stream) = (next.bump(), next.bump());
             embed::stream(&mut pdf, stream, &content.finish(), |_| {});
             pdf.page(page)
                 .parent(tree)
-                .media_box(Rect::new(0.0, 0.0, self.page.width, self.page.height))
+                .media_box(Rect::new(0.0, 0.0, sheet.width, sheet.height))
                 .contents(stream)
                 .pair(Name(b"Resources"), resources);
             pages.push(page);
@@ -82,17 +119,17 @@ impl Document {
         pdf.pages(tree).count(pages.len() as i32).kids(pages.iter().copied());
         Ok(Pdf { bytes: pdf.finish(), pages: pages.len(), missing: self.fonts.missing.into_iter().collect() })
     }
+}
 
-    fn number_pages(&mut self) -> Result<(), Error> {
-        let Page { width, margin, numbers: Some(style), .. } = self.page else { return Ok(()) };
-        let total = self.pages.contents.len();
-        for (number, content) in (1..).zip(&mut self.pages.contents) {
-            let span = Span { text: &format!("{number} / {total}"), style };
-            lines::wrap(&[span], width, &mut self.fonts, |line| {
-                pages::draw(content, &line, (width - line.width) / 2.0, margin / 2.0);
-                Ok(())
-            })?;
+impl Pdf {
+    /// Names the characters that could not be shown, if there are any. Tell the user.
+    pub fn warning(&self) -> Option<String> {
+        const MAX_NAMED: usize = 20;
+        let name = |character: &char| format!("{character:?} (U+{:04X})", u32::from(*character));
+        let mut names = self.missing.iter().take(MAX_NAMED).map(name).collect::<Vec<_>>().join(", ");
+        if self.missing.len() > MAX_NAMED {
+            names += &format!(" and {} more", self.missing.len() - MAX_NAMED);
         }
-        Ok(())
+        (!self.missing.is_empty()).then(|| format!("these characters cannot be shown and appear as \u{fffd}: {names}"))
     }
 }

@@ -67,8 +67,11 @@ pub(crate) fn font(pdf: &mut Chunk, next: &mut Ref, font: &Font) -> Result<Ref, 
 
 /// Writes a compressed stream. `describe` may add to its dictionary.
 pub(crate) fn stream(pdf: &mut Chunk, id: Ref, bytes: &[u8], describe: impl FnOnce(&mut Stream)) {
-    let compressed = miniz_oxide::deflate::compress_to_vec_zlib(bytes, 6);
-    describe(pdf.stream(id, &compressed).filter(Filter::FlateDecode));
+    describe(pdf.stream(id, &compress(bytes)).filter(Filter::FlateDecode));
+}
+
+pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
+    miniz_oxide::deflate::compress_to_vec_zlib(bytes, 6)
 }
 
 /// Six capitals that tell subsets of one font apart when documents are merged.

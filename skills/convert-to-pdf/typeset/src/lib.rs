@@ -1,17 +1,27 @@
-//! Lays out left-to-right text on pages and writes a PDF that embeds the glyphs it uses.
+//! Lays out left-to-right text, tables and pictures on pages, and writes a PDF that embeds the glyphs it uses.
 //!
-//! Lengths are in points. There is no shaping: one character is one glyph.
+//! Everything becomes [`Strip`]s, which a [`Document`] stacks down its pages. Lengths are in points. There is no
+//! shaping: one character is one glyph.
 
 #![warn(missing_docs)]
 
 mod document;
+mod draw;
 mod embed;
 mod fonts;
+mod image;
 mod lines;
 mod pages;
+mod paragraph;
+mod strip;
+mod table;
 
 pub use document::{Document, Pdf};
 pub use fonts::Fonts;
+pub use image::{Image, ImageId, Picture, Pixels};
+pub use paragraph::{Align, Paragraph, Span, TextStyle};
+pub use strip::{Rule, Strip};
+pub use table::{Cell, row};
 
 /// Points in a millimetre.
 pub const MM: f32 = 72.0 / 25.4;
@@ -19,7 +29,20 @@ pub const MM: f32 = 72.0 / 25.4;
 /// The most pages that a document may have.
 pub const MAX_PAGES: usize = 10_000;
 
-/// The sheet, and the margin on each of its sides.
+/// Red, green and blue.
+pub type Color = [u8; 3];
+
+/// Something for each side of a box.
+#[derive(Clone, Copy, Debug, Default)]
+#[expect(missing_docs)]
+pub struct Sides<T> {
+    pub top: T,
+    pub right: T,
+    pub bottom: T,
+    pub left: T,
+}
+
+/// The sheet.
 #[derive(Clone, Copy, Debug)]
 pub struct Page {
     /// The width of the sheet.
@@ -27,53 +50,19 @@ pub struct Page {
     /// The height of the sheet.
     pub height: f32,
     /// The blank border.
-    pub margin: f32,
-    /// The style of a page number in the middle of the bottom margin, if there is to be one.
-    pub numbers: Option<TextStyle>,
+    pub margins: Sides<f32>,
 }
 
-/// How characters look.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct TextStyle {
-    /// The name of a TrueType file in the folder of [`Fonts`], without `.ttf`.
-    pub font: &'static str,
-    /// The size of the em.
-    pub size: f32,
-    /// Says that `font` is bold, so that characters from fallback fonts are thickened to match.
-    pub bold: bool,
-}
+impl Page {
+    /// The width between the margins.
+    pub fn text_width(&self) -> f32 {
+        self.width - self.margins.left - self.margins.right
+    }
 
-/// Text in one style.
-#[derive(Clone, Copy, Debug)]
-pub struct Span<'a> {
-    /// The text, which may hold tabs and line ends.
-    pub text: &'a str,
-    /// Its style.
-    pub style: TextStyle,
-}
-
-/// Where a short line lies between the margins.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Align {
-    /// At the left margin.
-    Left,
-    /// In the middle.
-    Center,
-    /// At the right margin.
-    Right,
-}
-
-/// Spans that are wrapped together.
-#[derive(Clone, Copy, Debug)]
-pub struct Paragraph<'a> {
-    /// The text.
-    pub spans: &'a [Span<'a>],
-    /// The alignment of each line.
-    pub align: Align,
-    /// The height of a line, as a multiple of its largest font size.
-    pub line_spacing: f32,
-    /// The gap below the last line.
-    pub space_after: f32,
+    /// The height between the margins.
+    pub fn text_height(&self) -> f32 {
+        self.height - self.margins.top - self.margins.bottom
+    }
 }
 
 /// Why a document could not be made.

@@ -4,27 +4,33 @@ use unicode_linebreak::{BreakOpportunity, linebreaks};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::fonts::Glyph;
-use crate::{Error, Fonts, Span, TextStyle};
+use crate::{Error, Fonts, Paragraph, Picture, TextStyle};
 
 /// In ems: eight columns of a monospaced font.
 const TAB_STOP: f32 = 4.8;
 /// Forgives the rounding errors in a sum of advances.
 const SLACK: f32 = 0.01;
+/// Stands for a picture in the text. Lines may break on either side of it.
+const OBJECT: char = '\u{fffc}';
 
 /// Glyphs that fit side by side, without trailing white space.
 pub(crate) struct Line<'a> {
     pub items: &'a [Item],
-    pub width: f32,
+    /// How far from the paragraph's indent it starts.
+    pub start: f32,
     /// The largest font size.
     pub size: f32,
+    /// Whether it ends because the next word does not fit.
+    pub is_full: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Item {
     pub character: char,
     pub glyph: Glyph,
-    pub size: f32,
-    pub thickened: bool,
+    pub style: TextStyle,
+    /// Is drawn in place of the glyph.
+    pub picture: Option<Picture>,
     pub advance: f32,
 }
 
@@ -36,34 +42,41 @@ impl Item {
 
 /// Hands each line to `emit`. A word wider than `width` is cut.
 pub(crate) fn wrap(
-    spans: &[Span],
+    paragraph: &Paragraph,
     width: f32,
     fonts: &mut Fonts,
     emit: impl FnMut(Line) -> Result<(), Error>,
 ) -> Result<(), Error> {
+    let Paragraph { spans, first_line_indent: start, tab_interval, .. } = *paragraph;
     let mut text = String::new();
     let mut starts = Vec::new();
     for span in spans {
         starts.push(text.len());
         // Composed accents have glyphs of their own. We do not hyphenate, so soft hyphens must not offer breaks.
         text.extend(span.text.nfc().filter(|&character| character != '\u{ad}'));
+        text.extend(span.picture.map(|_| OBJECT));
     }
     let Some(mut style) = spans.first().map(|span| span.style) else { return Ok(()) };
-    let mut filler = Filler { width: width + SLACK, items: Vec::new(), used: 0.0, last_break: None, emit };
+    let mut filler =
+        Filler { width: width + SLACK, tab_interval, items: Vec::new(), start, used: start, last_break: None, emit };
     let mut breaks = linebreaks(&text).peekable();
     for (offset, character) in text.char_indices() {
         match breaks.next_if(|&(at, _)| at == offset) {
-            Some((_, BreakOpportunity::Mandatory)) => filler.end_line(filler.items.len(), style)?,
+            Some((_, BreakOpportunity::Mandatory)) => filler.end_line(None, style)?,
             Some((_, BreakOpportunity::Allowed)) => filler.allow_break(),
             None => {}
         }
-        style = spans[starts.partition_point(|&start| start <= offset) - 1].style;
+        let span = &spans[starts.partition_point(|&start| start <= offset) - 1];
+        style = span.style;
         if !is_invisible(character) {
-            let glyph = fonts.glyph(if character == '\t' { ' ' } else { character }, style.font)?;
-            filler.push(character, glyph, style)?;
+            let picture = span.picture.filter(|_| character == OBJECT);
+            let glyph =
+                fonts.glyph(if character == '\t' || picture.is_some() { ' ' } else { character }, style.font)?;
+            let advance = picture.map_or(glyph.advance * style.size, |picture| picture.width);
+            filler.push(Item { character, glyph, style, picture, advance })?;
         }
     }
-    filler.end_line(filler.items.len(), style)
+    filler.end_line(None, style)
 }
 
 /// Line ends, zero-width spaces and joiners, direction marks, variation selectors and the byte-order mark.
@@ -78,7 +91,9 @@ fn is_invisible(character: char) -> bool {
 /// The line being filled.
 struct Filler<Emit> {
     width: f32,
+    tab_interval: Option<f32>,
     items: Vec<Item>,
+    start: f32,
     used: f32,
     /// How many items lie before the last place where the line may break.
     last_break: Option<usize>,
@@ -93,34 +108,37 @@ impl<Emit: FnMut(Line) -> Result<(), Error>> Filler<Emit> {
         }
     }
 
-    fn push(&mut self, character: char, glyph: Glyph, style: TextStyle) -> Result<(), Error> {
-        let mut advance = glyph.advance * style.size;
-        if character == '\t' {
-            let interval = TAB_STOP * style.size;
-            advance = (((self.used + SLACK) / interval).floor() + 1.0) * interval - self.used;
+    fn push(&mut self, mut item: Item) -> Result<(), Error> {
+        if item.character == '\t' {
+            let interval = self.tab_interval.unwrap_or(TAB_STOP * item.style.size);
+            // In a hanging first line, the first stop is where the other lines start.
+            let stop = (((self.used + SLACK) / interval).floor() + 1.0).max(0.0) * interval;
+            item.advance = stop - self.used;
         }
-        let item = Item { character, glyph, size: style.size, thickened: style.bold && glyph.is_fallback, advance };
         if item.is_blank() && self.used > self.width {
             return Ok(());
         }
-        while !item.is_blank() && self.used + advance > self.width {
-            if self.items.is_empty() {
+        while !item.is_blank() && self.used + item.advance > self.width {
+            if self.items.is_empty() && self.start <= 0.0 {
                 return Err(Error::NoRoom);
             }
-            self.end_line(self.last_break.unwrap_or(self.items.len()), style)?;
+            self.end_line(Some(self.last_break.unwrap_or(self.items.len())), item.style)?;
         }
         self.items.push(item);
-        self.used += advance;
+        self.used += item.advance;
         Ok(())
     }
 
-    /// Emits the first `count` items. `style` gives an empty line its height.
-    fn end_line(&mut self, count: usize, style: TextStyle) -> Result<(), Error> {
-        let visible = self.items[..count].iter().rposition(|item| !item.is_blank()).map_or(0, |last| last + 1);
-        let items = &self.items[..visible];
-        let size = items.iter().map(|item| item.size).reduce(f32::max).unwrap_or(style.size);
-        (self.emit)(Line { items, width: total_advance(items), size })?;
+    /// Emits the items before `wrap_at`, or all. `style` gives an empty line its height.
+    fn end_line(&mut self, wrap_at: Option<usize>, style: TextStyle) -> Result<(), Error> {
+        let count = wrap_at.unwrap_or(self.items.len());
+        // Underlined blanks are a line to sign on.
+        let shows = |item: &Item| !item.is_blank() || (item.style.underline && wrap_at.is_none());
+        let items = &self.items[..self.items[..count].iter().rposition(shows).map_or(0, |last| last + 1)];
+        let size = items.iter().map(|item| item.style.size).reduce(f32::max).unwrap_or(style.size);
+        (self.emit)(Line { items, start: self.start, size, is_full: wrap_at.is_some() })?;
         self.items.drain(..count);
+        self.start = 0.0;
         self.used = total_advance(&self.items);
         self.last_break = None;
         Ok(())
@@ -134,8 +152,9 @@ pub(crate) fn total_advance(items: &[Item]) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Span;
 
-    const MONO: TextStyle = TextStyle { font: "LiberationMono-Regular", size: 10.0, bold: false };
+    const MONO: TextStyle = TextStyle::plain("LiberationMono-Regular", 10.0);
 
     fn fonts() -> Fonts {
         Fonts::new("../assets/fonts".into(), &["DejaVuSans-Symbols", "DroidSansFallback"])
@@ -143,9 +162,9 @@ mod tests {
 
     /// Wraps in a width of `columns` Latin letters.
     fn wrapped(texts: &[&str], columns: u8, fonts: &mut Fonts) -> Result<Vec<String>, Error> {
-        let spans: Vec<_> = texts.iter().map(|text| Span { text, style: MONO }).collect();
+        let spans: Vec<_> = texts.iter().map(|text| Span::text(text, MONO)).collect();
         let mut lines = Vec::new();
-        wrap(&spans, f32::from(columns) * 6.002, fonts, |line| {
+        wrap(&Paragraph::plain(&spans), f32::from(columns) * 6.002, fonts, |line| {
             lines.push(line.items.iter().map(|item| item.character).collect());
             Ok(())
         })?;

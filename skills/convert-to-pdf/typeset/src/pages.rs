@@ -1,61 +1,34 @@
-//! Draws lines down a page, and starts another when it is full.
+//! Stacks strips down a page, and starts another when it is full.
 
-use pdf_writer::types::TextRenderingMode;
-use pdf_writer::{Content, Name, Str};
+use pdf_writer::Content;
 
-use crate::lines::{Item, Line, total_advance};
-use crate::{Align, Error, MAX_PAGES, Page};
-
-/// How far the baseline lies below the middle of a line, in ems.
-const BASELINE_DROP: f32 = 0.35;
-/// The width of the outline that thickens a glyph, in ems.
-const THICKENING: f32 = 0.03;
+use crate::strip::total_height;
+use crate::{Error, MAX_PAGES, Page, Strip, draw};
 
 pub(crate) struct Pages {
-    page: Page,
+    pub page: Page,
     pub contents: Vec<Content>,
-    /// The height that is left on the last page. None when the next line must start a page.
+    /// The height that is left on the last page. None when the next strip must start a page.
     room: Option<f32>,
+    /// Strips that wait for the one that they are to stay with.
+    waiting: Vec<Strip>,
 }
 
 impl Pages {
     pub fn new(page: Page) -> Self {
-        Self { page, contents: Vec::new(), room: None }
+        Self { page, contents: Vec::new(), room: None, waiting: Vec::new() }
     }
 
-    pub fn text_width(&self) -> f32 {
-        self.page.width - 2.0 * self.page.margin
+    pub fn place(&mut self, strip: Strip) -> Result<(), Error> {
+        let waits = strip.keep_with_next || (strip.is_gap && !self.waiting.is_empty());
+        self.waiting.push(strip);
+        if waits { Ok(()) } else { self.place_waiting() }
     }
 
-    pub fn add_line(&mut self, line: &Line, align: Align, spacing: f32) -> Result<(), Error> {
-        let height = line.size * spacing;
-        let room = match self.room {
-            Some(room) if room >= height => room,
-            // A blank line at the foot of a page needs no page of its own.
-            Some(_) if line.items.is_empty() => return Ok(()),
-            _ => self.start_page()?,
-        };
-        if room < height {
-            return Err(Error::NoRoom);
-        }
-        self.room = Some(room - height);
-        let spare = self.text_width() - line.width;
-        let indent = match align {
-            Align::Left => 0.0,
-            Align::Center => spare / 2.0,
-            Align::Right => spare,
-        };
-        let last = self.contents.len() - 1;
-        draw(&mut self.contents[last], line, self.page.margin + indent, self.page.margin + room - height / 2.0);
-        Ok(())
-    }
-
-    pub fn skip(&mut self, height: f32) {
-        self.room = self.room.map(|room| room - height);
-    }
-
-    pub fn end_page(&mut self) {
+    pub fn end_page(&mut self) -> Result<(), Error> {
+        self.place_waiting()?;
         self.room = None;
+        Ok(())
     }
 
     /// Returns the height between the margins.
@@ -64,32 +37,40 @@ impl Pages {
             return Err(Error::TooManyPages);
         }
         self.contents.push(Content::new());
-        Ok(self.page.height - 2.0 * self.page.margin)
+        Ok(self.page.text_height())
     }
-}
 
-/// Draws a line that starts at `x` and has its middle at the height `middle`.
-pub(crate) fn draw(content: &mut Content, line: &Line, mut x: f32, middle: f32) {
-    let baseline = middle - line.size * BASELINE_DROP;
-    let look = |item: &Item| (item.glyph.font, item.size, item.thickened);
-    // A tab is drawn as a space, so what follows it needs a position of its own.
-    for run in line.items.chunk_by(|left, right| look(left) == look(right) && left.character != '\t') {
-        let (font, size, thickened) = look(&run[0]);
-        let codes: Vec<u8> = run.iter().flat_map(|item| item.glyph.code.to_be_bytes()).collect();
-        if thickened {
-            content.save_state().set_line_width(size * THICKENING);
-            content.set_text_rendering_mode(TextRenderingMode::FillStroke);
+    fn place_waiting(&mut self) -> Result<(), Error> {
+        let group = std::mem::take(&mut self.waiting);
+        let height = total_height(&group);
+        let shows = group.iter().any(|strip| !strip.marks.is_empty());
+        if shows && height <= self.page.text_height() {
+            self.room = self.room.filter(|&room| room >= height);
         }
-        content.begin_text().set_font(Name(font_key(font).as_bytes()), size).next_line(x, baseline);
-        content.show(Str(&codes)).end_text();
-        if thickened {
-            content.restore_state();
-        }
-        x += total_advance(run);
+        group.iter().try_for_each(|strip| self.place_now(strip))
     }
-}
 
-/// The name by which pages know a font.
-pub(crate) fn font_key(index: usize) -> String {
-    format!("F{index}")
+    fn place_now(&mut self, strip: &Strip) -> Result<(), Error> {
+        let room = match self.room {
+            Some(room) if room >= strip.height || strip.is_gap => room,
+            // A blank line at the foot of a page needs no page of its own.
+            Some(_) if strip.marks.is_empty() => return Ok(()),
+            None if strip.is_gap => return Ok(()),
+            _ if strip.height > self.page.text_height() => return Err(Error::NoRoom),
+            _ => {
+                let room = self.start_page()?;
+                let heading = strip.heading.as_deref().filter(|heading| heading.height + strip.height <= room);
+                heading.map_or(room, |heading| self.draw(heading, room))
+            }
+        };
+        self.room = Some(self.draw(strip, room));
+        Ok(())
+    }
+
+    /// Returns the room that is left.
+    fn draw(&mut self, strip: &Strip, room: f32) -> f32 {
+        let last = self.contents.len() - 1;
+        draw::strip(&mut self.contents[last], strip, self.page.margins.left, self.page.margins.bottom + room);
+        room - strip.height
+    }
 }

@@ -1,10 +1,14 @@
 //! Which guest runs a command or a script.
 
 mod context;
+mod embedded;
+mod installers;
+mod javascript;
 mod locate;
 pub(crate) mod python;
 pub(crate) mod script;
 pub(crate) mod shell;
+mod staging;
 pub(crate) mod survey;
 
 use std::sync::Arc;
@@ -18,13 +22,15 @@ use crate::sandbox::{Call, Component, Launcher, MAX_COMPONENT_BYTES, Process};
 /// Where scripts expect the system's programs. The sandbox's commands answer to a path in any of them.
 const PROGRAM_FOLDERS: [&str; 4] = ["/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin"];
 
-const WHAT_RUNS: &str = "the sandbox has bash with its common tools, Python and WebAssembly, and no host programs";
+const WHAT_RUNS: &str =
+    "the sandbox has bash with its common tools, Python, Node and WebAssembly, and no host programs";
 
 /// An interpreter that the host ships or builds.
 #[derive(Clone, Copy, PartialEq)]
 enum Runtime {
     Shell,
     Python,
+    JavaScript,
 }
 
 impl Runtime {
@@ -32,6 +38,8 @@ impl Runtime {
     fn of(name: &str) -> Option<Self> {
         if python::has_command(name) {
             return Some(Self::Python);
+        } else if javascript::has_command(name) {
+            return Some(Self::JavaScript);
         }
         shell::has_command(name).then_some(Self::Shell)
     }
@@ -46,17 +54,19 @@ pub(crate) fn has_command(name: &str) -> bool {
 pub(crate) struct Runtimes {
     context: Context,
     python: python::Python,
+    javascript: javascript::JavaScript,
 }
 
 impl Runtimes {
     pub fn new(context: Context) -> Self {
-        Self { context, python: python::Python::default() }
+        Self { context, python: python::Python::default(), javascript: javascript::JavaScript::default() }
     }
 
     async fn run_command(&self, runtime: Runtime, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
         match runtime {
             Runtime::Shell => shell::launch(&self.context, call, process).await,
             Runtime::Python => self.python.launch(&self.context, call, process).await,
+            Runtime::JavaScript => javascript::launch(&self.context, call, process).await,
         }
     }
 
@@ -114,6 +124,8 @@ impl Launcher for Runtimes {
     async fn answer(&self, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Result<Vec<u8>, Error> {
         if let Some(topic) = topic.strip_prefix("python/") {
             return self.python.answer(&self.context, call, topic, payload).await;
+        } else if let Some(topic) = topic.strip_prefix("javascript/") {
+            return self.javascript.answer(&self.context, call, topic, &payload).await;
         }
         Err(Error::NotFound(format!("the host has no service called {topic}")))
     }
@@ -126,7 +138,8 @@ fn no_interpreter(file: &str, command: &str) -> Error {
 /// The command that `program` names, unless it names a file.
 fn command_name(program: &str) -> Option<&str> {
     let Some((folder, name)) = program.rsplit_once('/') else { return Some(program) };
-    // A virtual environment holds links to a native Python, and ours takes its place.
-    let in_environment = base_name(folder) == "bin" && Runtime::of(name).is_some_and(|it| it != Runtime::Shell);
+    // A virtual environment holds links to a native Python, as `node_modules` does to tsx, and ours take their place.
+    let in_environment =
+        matches!(base_name(folder), "bin" | ".bin") && Runtime::of(name).is_some_and(|it| it != Runtime::Shell);
     (PROGRAM_FOLDERS.contains(&folder) || in_environment).then_some(name)
 }

@@ -33,7 +33,7 @@ pub(crate) fn runner(file: &str, head: &[u8], is_executable: bool) -> Result<Run
         Some("sh" | "bash") => "bash",
         None if is_executable => "bash",
         Some("py") => "python3",
-        Some("js" | "mjs" | "cjs" | "ts" | "mts") => "node",
+        Some("js" | "mjs" | "cjs" | "ts" | "mts" | "cts") => "node",
         Some("rb") => "ruby",
         Some("pl") => "perl",
         Some("ps1") => "pwsh",

@@ -3,14 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::Duration;
 
 use tokio::process::Command;
 
-use super::staging::Staging;
-
-/// An installer that takes longer than this is stopped.
-const TIME_LIMIT: Duration = Duration::from_secs(15 * 60);
+use crate::runtime::installers::{SearchPath, output};
+use crate::runtime::staging::Staging;
 
 /// Prints whether pip is there, and fails on a Python that is too old for componentize-py.
 const PROBE: &str =
@@ -47,23 +44,13 @@ pub(super) struct Installer {
 }
 
 impl Installer {
-    /// Looks in the folders of `PATH` that lie outside `writable`: a workspace's `.venv` is the guests' to change.
     pub async fn find(staging: &Staging, writable: &[PathBuf]) -> Result<Self, String> {
-        let is_trusted = |path: &Path| {
-            let outside = |path: &Path| !writable.iter().any(|folder| path.starts_with(folder));
-            path.is_absolute() && outside(path) && path.canonicalize().is_ok_and(|real| outside(&real))
-        };
-        let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-        let folders: Vec<_> = folders.into_iter().filter(|folder| is_trusted(folder)).collect();
-        let programs = |name: &str| -> Vec<PathBuf> {
-            let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-            folders.iter().map(|folder| folder.join(&name)).filter(|path| is_trusted(path)).collect()
-        };
+        let search_path = SearchPath::outside(writable);
+        let programs = |name: &str| search_path.programs(&format!("{name}{}", std::env::consts::EXE_SUFFIX));
         let cwd = staging.folder("empty").map_err(|error| error.to_string())?;
         // This ends uv's search for a project in the folders above.
         std::fs::write(cwd.join("uv.toml"), "").map_err(|error| error.to_string())?;
-        let search_path = std::env::join_paths(&folders).unwrap_or_default();
-        let mut installer = Self { python: PathBuf::new(), uv: None, search_path, cwd };
+        let mut installer = Self { python: PathBuf::new(), uv: None, search_path: search_path.joined(), cwd };
         for python in [programs("python3"), programs("python")].concat() {
             installer.python = python;
             if output(&mut installer.python(PROBE)).await.is_ok_and(|has_pip| has_pip == "True") {
@@ -73,7 +60,7 @@ impl Installer {
         for uv in programs("uv") {
             let found =
                 output(installer.command(&uv).args(["python", "find", "--system", "--no-project", ">=3.9"])).await;
-            if let Some(python) = found.ok().map(PathBuf::from).filter(|python| is_trusted(python)) {
+            if let Some(python) = found.ok().map(PathBuf::from).filter(|python| search_path.is_trusted(python)) {
                 return Ok(Self { python, uv: Some(uv), ..installer });
             }
         }
@@ -114,23 +101,4 @@ impl Installer {
         }
         command
     }
-}
-
-/// What the command printed, or else the end of its complaint.
-pub(super) async fn output(command: &mut Command) -> Result<String, String> {
-    let output = tokio::time::timeout(TIME_LIMIT, command.output()).await.map_err(|_| "it took over 15 minutes")?;
-    let output = output.map_err(|error| error.to_string())?;
-    if output.status.success() {
-        return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
-    }
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    let complaint = complaint.split("Stack backtrace:").next().unwrap_or_default();
-    let lines: Vec<_> = complaint.lines().map(str::trim).filter(|line| !line.is_empty()).map(without_urls).collect();
-    Err(if lines.is_empty() { output.status.to_string() } else { lines[lines.len().saturating_sub(4)..].join(" ") })
-}
-
-/// Guests and the model get to see the complaint, and the address of a private index often holds its password.
-fn without_urls(line: &str) -> String {
-    let words: Vec<_> = line.split(' ').map(|word| if word.contains("://") { "<address>" } else { word }).collect();
-    words.join(" ").chars().take(300).collect()
 }

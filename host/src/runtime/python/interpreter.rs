@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use super::Cache;
 use super::installer::{self, Installer, Target};
-use super::staging::Staging;
 use crate::Error;
+use crate::runtime::staging::Staging;
 use crate::storage::{create_private_dir, write_atomically};
 
 pub(super) const BUILDER: &str = "componentize-py==0.25.1";

@@ -6,7 +6,6 @@ mod installer;
 mod interpreter;
 pub(crate) mod needs;
 mod services;
-mod staging;
 mod store;
 
 use std::path::{Path, PathBuf};

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use super::Cache;
 use super::installer::{Installer, Target};
 use super::needs::Requirement;
-use super::staging::Staging;
 use crate::Error;
+use crate::runtime::staging::Staging;
 
 /// Where guests find those folders: `ROOT` in `runtimes/python/_wasm_skill/packages.py`.
 const MOUNT_ROOT: &str = "/opt/wasm-skill/python";

@@ -2,10 +2,9 @@
 
 mod scan;
 
-use std::io::Read;
 use std::sync::Arc;
 
-use super::Context;
+use super::{Context, embedded};
 use crate::Error;
 use crate::sandbox::{Call, Process};
 
@@ -42,18 +41,5 @@ pub(crate) fn missing_commands(script: &str) -> Vec<String> {
 
 /// Runs a command line of `bash` or one of its tools.
 pub(super) async fn launch(context: &Context, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
-    // Gzip ends with the content's checksum and length, which saves hashing megabytes on each start.
-    let key = blake3::hash(&COMPONENT[COMPONENT.len().saturating_sub(1024)..]).to_hex();
-    let events = call.events.clone();
-    let unpack = move || {
-        events.status("compiling the shell, once");
-        let mut component = Vec::new();
-        flate2::read::GzDecoder::new(COMPONENT).read_to_end(&mut component).map_err(Error::io("unpack the shell"))?;
-        Ok(component)
-    };
-    let shell = {
-        let _pause = call.budget.clock.pause();
-        context.shared.engine()?.load("the shell", &key, unpack).await?
-    };
-    shell.run_interpreter(call, process).await
+    embedded::run("the shell", COMPONENT, context, call, process).await
 }

@@ -6,13 +6,13 @@ use std::path::Path;
 
 pub(crate) use self::sources::Sources;
 use super::script::{self, Runner};
-use super::{Runtime, has_command, python, shell};
+use super::{Runtime, has_command, javascript, python, shell};
 
 /// What is in these folders is for reading or copying, unless the instructions name it.
 const NOT_FOR_RUNNING: [&str; 6] = ["assets", "examples", "reference", "references", "templates", "tests"];
 
 /// A file with one of these extensions, or with none, may be a script wherever it lies.
-const EXTENSIONS: &str = "bash cjs js lua mjs mts php pl ps1 py r rb sh swift ts wasm zsh";
+const EXTENSIONS: &str = "bash cjs cts js lua mjs mts php pl ps1 py r rb sh swift ts wasm zsh";
 
 /// In `scripts`, these are meant to be run too, though no interpreter takes them.
 const OTHER_LANGUAGES: &str = "applescript bat cmd cs go java kts";
@@ -67,6 +67,7 @@ pub(crate) fn wants(sources: &Sources, file: &str, instructions: &str) -> Option
     let mut wants = match Runtime::of(&command) {
         None => return foreign(command.clone(), super::no_interpreter(file, &command).to_string()),
         Some(Runtime::Python) => python::needs::wants(sources, path),
+        Some(Runtime::JavaScript) => javascript::wants(sources, path),
         Some(Runtime::Shell) if matches!(command.as_str(), "bash" | "sh") => shell_wants(sources, path),
         Some(Runtime::Shell) => Vec::new(),
     };

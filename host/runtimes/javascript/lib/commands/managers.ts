@@ -1,0 +1,107 @@
+// `npm`, `npx`, `bun` and their like, as far as instructions use them: to install, and to run scripts.
+
+import { FILE, typeOf } from "../files/paths";
+import { findPackage, install, manifestIn, packageName, scopeOf } from "../modules/resolve";
+import { fail, runNode } from "./node";
+
+const INSTALLING = ["install", "i", "ci", "add"];
+const RUNNERS = ["node", "tsx", "ts-node", "bun"];
+const FOREIGN_SOURCES = /^--(registry|userconfig|globalconfig)\b/;
+
+/** Takes the options off the front of `words`, and gives the values of those that have one. */
+function takeOptions(words: string[]): Record<string, string> {
+  const values: Record<string, string> = {};
+  while (words[0]?.startsWith("-")) {
+    const word = words.shift()!;
+    if (word === "--") break;
+    if (FOREIGN_SOURCES.test(word)) fail(`${word} is refused: packages come from the user's own registry`, 126);
+    const [name, value] = word.split("=");
+    if (["--prefix", "--cwd", "-C"].includes(name)) values.folder = require("path").resolve(value ?? words.shift());
+    if (["--package", "-p"].includes(name)) values.package = value ?? words.shift();
+  }
+  return values;
+}
+
+/** Commands run in the workspace, while instructions assume the skill's folder. */
+function projects(folder?: string): string[] {
+  const skill = native.skillDir();
+  const candidates = folder ? [folder] : [scopeOf(process.cwd()), skill, skill && `${skill}/scripts`];
+  return candidates.filter((each) => each && manifestIn(each)) as string[];
+}
+
+function installOrFail(request: string): string {
+  try {
+    return install(request, native.skillDir() ?? process.cwd(), true);
+  } catch (error) {
+    return fail(error.message, error.code === "EACCES" ? 126 : 1);
+  }
+}
+
+function installAll(words: string[]): void {
+  const requests = [];
+  while ((takeOptions(words), words.length > 0)) requests.push(words.shift()!);
+  requests.forEach(installOrFail);
+  console.log(
+    requests.length > 0
+      ? `ready to import: ${requests.join(", ")}`
+      : "nothing to do: declared packages are installed when a script imports them",
+  );
+}
+
+function runScript(name: string, args: string[], folder?: string): void {
+  const project =
+    projects(folder).find((each) => manifestIn(each)!.scripts?.[name]) ?? fail(`Missing script: "${name}"`);
+  const { scripts } = manifestIn(project)!;
+  for (const step of [`pre${name}`, name, `post${name}`].filter((each) => scripts[each])) {
+    const words =
+      step === name
+        ? ["-c", `${scripts[step]} "$@"`, "sh", ...args.filter((word, at) => at > 0 || word !== "--")]
+        : ["-c", scripts[step]];
+    const env = { ...process.env, INIT_CWD: process.cwd(), npm_lifecycle_event: step };
+    const { status } = require("child_process").spawnSync("sh", words, { cwd: project, env, stdio: "inherit" });
+    if (status !== 0) process.exit(status ?? 1);
+  }
+}
+
+/** Runs the command that a package provides. */
+function execute(words: string[]): void {
+  const options = takeOptions(words);
+  const wanted = words.shift() ?? fail("name a package to run", 2);
+  const withoutVersion = (request: string) => packageName(request.replace(/(?<=.)@.*/, ""));
+  if (RUNNERS.includes(withoutVersion(wanted))) {
+    native.args[0] = withoutVersion(wanted);
+    return native.args[0] === "bun" ? runManager("bun", words) : runNode(words);
+  }
+  const request = options.package ?? wanted;
+  const name = withoutVersion(request);
+  let folder;
+  try {
+    folder = request === name ? findPackage(name, projects()[0] ?? process.cwd()) : `${installOrFail(request)}/${name}`;
+  } catch (error) {
+    return fail(error.message, error.code === "EACCES" ? 126 : 127);
+  }
+  const bin = manifestIn(folder)?.bin ?? fail(`${name} provides no command`, 127);
+  native.args[0] = "node";
+  runNode([
+    `${folder}/${typeof bin === "string" ? bin : (bin[withoutVersion(wanted)] ?? Object.values(bin)[0])}`,
+    ...words,
+  ]);
+}
+
+export function runManager(command: string, words: string[]): void {
+  if (command === "bun" && /^-(e|p|-eval|-print)$/.test(words[0])) return runNode(words);
+  if (["-v", "--version"].includes(words[0])) return console.log(command.startsWith("bun") ? "1.0.0" : "10.0.0");
+  if (command === "npx" || command === "bunx") return execute(words);
+  let { folder } = takeOptions(words);
+  let action = words.shift() ?? (command === "yarn" ? "install" : fail("say what to do: install, run or exec", 2));
+  if (INSTALLING.includes(action)) return installAll(words);
+  if (["exec", "x", "dlx"].includes(action)) return execute(words);
+  if (action === "run" || action === "run-script") {
+    folder = takeOptions(words).folder ?? folder;
+    action = words.shift() ?? fail("name a script to run", 2);
+  } else if (command === "npm" && !["start", "test"].includes(action)) {
+    fail(`\`${action}\` is not available in the sandbox, which has install, run and exec`);
+  }
+  const isFile = command === "bun" && (/[./]/.test(action) || typeOf(action) === FILE);
+  return isFile ? runNode([action, ...words]) : runScript(action, words, folder);
+}

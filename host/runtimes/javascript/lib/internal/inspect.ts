@@ -1,0 +1,3 @@
+// Node's own `inspect` and `format`.
+
+export = require("node-inspect-extracted");

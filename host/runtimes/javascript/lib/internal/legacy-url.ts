@@ -1,0 +1,1 @@
+export = require("unenv/node/url").default;

@@ -1,0 +1,138 @@
+const MONTHS = "January February March April May June July August September October November December".split(" ");
+const DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
+
+const DATE_STYLES: Record<string, Options> = {
+  full: { weekday: "long", month: "long", day: "numeric", year: "numeric" },
+  long: { month: "long", day: "numeric", year: "numeric" },
+  medium: { month: "short", day: "numeric", year: "numeric" },
+  short: { month: "numeric", day: "numeric", year: "2-digit" },
+};
+
+/** Locales that scripts choose only to get dates in ISO order. */
+const ISO_ORDER = /^(sv|en-CA)\b/;
+
+/** A part's type and text, or the text that stands between two parts. */
+type Piece = [type: string, value: string] | string;
+
+/** The offset in seconds and the name of a zone at a moment. The shell has the time zone database. */
+function zoneAt(zone: string, time: number): [number, string] {
+  if (/^(etc\/)?(utc|gmt)$/i.test(zone)) return [0, "UTC"];
+  const { stdout } = require("child_process").spawnSync("date", ["-d", `@${Math.floor(time / 1000)}`, "+%z %Z"], {
+    env: { TZ: zone },
+    encoding: "utf8",
+  });
+  const [, sign, hours, minutes, name] = /^([+-])(\d\d)(\d\d) (\S+)/.exec(stdout) ?? [];
+  if (!sign || name === "UTC") throw new RangeError(`Invalid time zone specified: ${zone}`);
+  const isAmerican = /^(America|US)\//.test(zone) && /^[ECMPA]K?[SD]T$/.test(name);
+  const offset = Number(`${sign}1`) * (Number(hours) * 3600 + Number(minutes) * 60);
+  return [
+    offset,
+    isAmerican ? name : `GMT${offset ? sign + Number(hours) + (minutes === "00" ? "" : `:${minutes}`) : ""}`,
+  ];
+}
+
+const number = (value: number, style: string) =>
+  style === "2-digit" ? String(value % 100).padStart(2, "0") : String(value);
+const word = (name: string, style: string) => name.slice(0, { short: 3, narrow: 1 }[style]);
+
+function joined(separator: string, ...groups: (Piece[] | undefined | false)[]): Piece[] {
+  return groups
+    .filter((group) => group && group.length > 0)
+    .flatMap((group, at) => (at > 0 ? [separator, ...(group as Piece[])] : (group as Piece[])));
+}
+
+function datePieces(date: Date, options: Options, isIso: boolean): Piece[] {
+  const part = (type: string, text: (style: string) => string): Piece[] =>
+    options[type] ? [[type, text(options[type])]] : [];
+  const isSpelled = ["long", "short", "narrow"].includes(options.month);
+  const small = (value: number) => (style: string) => number(value, isIso && !isSpelled ? "2-digit" : style);
+  const month = part(
+    "month",
+    isSpelled ? (style) => word(MONTHS[date.getUTCMonth()], style) : small(date.getUTCMonth() + 1),
+  );
+  const [day, year] = [
+    part("day", small(date.getUTCDate())),
+    part("year", (style) => number(date.getUTCFullYear(), style)),
+  ];
+  const numeric = isIso ? joined("-", year, month, day) : joined("/", month, day, year);
+  const rest = isSpelled ? joined(options.day ? ", " : " ", joined(" ", month, day), year) : numeric;
+  return joined(
+    ", ",
+    part("weekday", (style) => word(DAYS[date.getUTCDay()], style)),
+    rest,
+  );
+}
+
+function timePieces(date: Date, options: Options, zoneName: string): Piece[] {
+  const hasPeriod = options.hour && (options.hour12 ?? !options.hourCycle?.startsWith("h2"));
+  const hours = date.getUTCHours();
+  const clock = joined(
+    ":",
+    options.hour && [["hour", hasPeriod ? number(hours % 12 || 12, options.hour) : number(hours, "2-digit")]],
+    options.minute && [["minute", number(date.getUTCMinutes(), "2-digit")]],
+    options.second && [["second", number(date.getUTCSeconds(), "2-digit")]],
+  );
+  const fraction = String(date.getUTCMilliseconds())
+    .padStart(3, "0")
+    .slice(0, options.fractionalSecondDigits ?? 0);
+  return joined(
+    " ",
+    joined(".", clock, fraction !== "" && [["fractionalSecond", fraction]]),
+    hasPeriod && [["dayPeriod", hours < 12 ? "AM" : "PM"]],
+    options.timeZoneName && [
+      ["timeZoneName", options.timeZoneName === "long" && zoneName === "UTC" ? "Coordinated Universal Time" : zoneName],
+    ],
+  );
+}
+
+export class DateTimeFormat {
+  #options: Options;
+  #isIso: boolean;
+  #separator: string;
+
+  /** `usual` is for the methods of `Date`: what each shows unless told otherwise. */
+  constructor(locale?: unknown, given: Options = {}, usual?: "date" | "time" | "both") {
+    const { dateStyle, timeStyle } = given;
+    const time = { hour: "numeric", minute: "2-digit", second: timeStyle === "short" ? undefined : "2-digit" };
+    const zone = { timeZoneName: { full: "long", long: "short" }[timeStyle as string] };
+    const options: Options = { ...DATE_STYLES[dateStyle], ...(timeStyle && { ...time, ...zone }), ...given };
+    const hasDate = ["weekday", "year", "month", "day"].some((field) => options[field]);
+    const hasTime = ["hour", "minute", "second"].some((field) => options[field]);
+    if (!hasDate && usual !== "time" && (!hasTime || usual === "date"))
+      Object.assign(options, DATE_STYLES.short, { year: "numeric" });
+    if (!hasTime && (usual === "time" || (usual === "both" && !hasDate))) Object.assign(options, time);
+    const isSwedish = /^sv\b/.test(String(locale));
+    this.#options = { ...(isSwedish && { hour12: false }), ...options, timeZone: options.timeZone ?? "UTC" };
+    this.#isIso = ISO_ORDER.test(String(locale));
+    this.#separator = isSwedish
+      ? " "
+      : options.month === "long"
+        ? " at "
+        : hasDate && !options.day && !options.month && !options.year
+          ? " "
+          : ", ";
+  }
+
+  formatToParts(given: Date | number = Date.now()): { type: string; value: string }[] {
+    if (Number.isNaN(Number(given))) throw new RangeError("Invalid time value");
+    const [offset, zoneName] = zoneAt(this.#options.timeZone, Number(given));
+    const date = new Date(Number(given) + offset * 1000);
+    const pieces = joined(
+      this.#separator,
+      datePieces(date, this.#options, this.#isIso),
+      timePieces(date, this.#options, zoneName),
+    );
+    return pieces.map((piece) =>
+      typeof piece === "string" ? { type: "literal", value: piece } : { type: piece[0], value: piece[1] },
+    );
+  }
+
+  format = (date?: Date | number): string =>
+    this.formatToParts(date)
+      .map(({ value }) => value)
+      .join("");
+
+  resolvedOptions(): Options {
+    return { locale: "en-US", calendar: "gregory", numberingSystem: "latn", ...this.#options };
+  }
+}

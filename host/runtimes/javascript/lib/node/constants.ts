@@ -1,0 +1,1 @@
+export = { ...require("fs").constants, ...require("os").constants.errno, ...require("os").constants.signals };

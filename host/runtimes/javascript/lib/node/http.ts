@@ -1,0 +1,1 @@
+export = require("../internal/http-client").client("http:");

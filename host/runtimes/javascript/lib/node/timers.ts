@@ -1,0 +1,5 @@
+import { timers } from "../internal/loop";
+
+const { queueMicrotask: _, ...own } = timers;
+
+export = { ...own, promises: require("timers/promises") };

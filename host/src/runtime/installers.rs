@@ -1,0 +1,59 @@
+//! Finding and running the user's own installers.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tokio::process::Command;
+
+/// An installer that takes longer than this is stopped.
+const TIME_LIMIT: Duration = Duration::from_secs(15 * 60);
+
+/// The folders of `PATH` in which no guest can write: a workspace's `.venv` or `node_modules` is the guests' to change.
+pub(super) struct SearchPath<'a> {
+    folders: Vec<PathBuf>,
+    writable: &'a [PathBuf],
+}
+
+impl<'a> SearchPath<'a> {
+    pub fn outside(writable: &'a [PathBuf]) -> Self {
+        let mut path = Self { folders: Vec::new(), writable };
+        let all = std::env::var_os("PATH").unwrap_or_default();
+        path.folders = std::env::split_paths(&all).filter(|folder| path.is_trusted(folder)).collect();
+        path
+    }
+
+    pub fn is_trusted(&self, path: &Path) -> bool {
+        let outside = |path: &Path| !self.writable.iter().any(|folder| path.starts_with(folder));
+        path.is_absolute() && outside(path) && path.canonicalize().is_ok_and(|real| outside(&real))
+    }
+
+    /// Every program with this file name, in order.
+    pub fn programs(&self, name: &str) -> Vec<PathBuf> {
+        self.folders.iter().map(|folder| folder.join(name)).filter(|path| self.is_trusted(path)).collect()
+    }
+
+    /// As a value for `PATH`.
+    pub fn joined(&self) -> OsString {
+        std::env::join_paths(&self.folders).unwrap_or_default()
+    }
+}
+
+/// What the command printed, or else the end of its complaint.
+pub(super) async fn output(command: &mut Command) -> Result<String, String> {
+    let output = tokio::time::timeout(TIME_LIMIT, command.output()).await.map_err(|_| "it took over 15 minutes")?;
+    let output = output.map_err(|error| error.to_string())?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
+    }
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    let complaint = complaint.split("Stack backtrace:").next().unwrap_or_default();
+    let lines: Vec<_> = complaint.lines().map(str::trim).filter(|line| !line.is_empty()).map(without_urls).collect();
+    Err(if lines.is_empty() { output.status.to_string() } else { lines[lines.len().saturating_sub(4)..].join(" ") })
+}
+
+/// Guests and the model get to see the complaint, and the address of a private index often holds its password.
+fn without_urls(line: &str) -> String {
+    let words: Vec<_> = line.split(' ').map(|word| if word.contains("://") { "<address>" } else { word }).collect();
+    words.join(" ").chars().take(300).collect()
+}

@@ -11,6 +11,7 @@ mod engine;
 mod files;
 mod functions;
 mod grants;
+mod javascript;
 mod library;
 mod limits;
 mod links;

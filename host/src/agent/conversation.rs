@@ -65,6 +65,7 @@ impl Conversation {
     /// Works on a request until the model answers, and returns the answer.
     ///
     /// Dropping the future cancels the model's turn and any running call. The conversation can go on afterwards.
+    /// What the request changes is undone together.
     pub async fn send(
         &mut self,
         request: &str,
@@ -75,6 +76,7 @@ impl Conversation {
         }
         self.history.record(Record::Request { text: request.to_owned(), preface: take(&mut self.preface) });
         self.history.track_skills(&self.tools);
+        let _run = self.tools.session().begin_run(request);
         let streamed = Mutex::new(String::new());
         let observer = |event| {
             match &event {

@@ -1,5 +1,6 @@
 //! The `wasm-skill` command: a thin client of the library.
 
+mod approve;
 mod build;
 mod call;
 mod changes;

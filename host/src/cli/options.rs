@@ -6,6 +6,8 @@ use std::time::Duration;
 use bytesize::ByteSize;
 use wasm_skill::{Error, Grants, Host, Limits, Policy, SessionBuilder};
 
+use crate::approve::TerminalApprover;
+
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Sandbox")]
 pub struct Sandbox {
@@ -77,10 +79,10 @@ pub struct LimitFlags {
 }
 
 impl Sandbox {
-    /// A session under these flags, with no listener yet.
+    /// A session under these flags, with no listener yet. On a terminal it asks for missing grants.
     pub fn session(&self, host: &Host) -> Result<SessionBuilder, Error> {
         let policy = self.workspace.as_ref().map_or_else(|| Policy::implied("."), |folder| Ok(Policy::new(folder)))?;
-        Ok(host.session(self.apply(policy)?))
+        Ok(TerminalApprover::new().into_iter().fold(host.session(self.apply(policy)?), SessionBuilder::approver))
     }
 
     /// Adds all flags but `--workspace` to `policy`.

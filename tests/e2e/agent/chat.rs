@@ -97,3 +97,16 @@ fn user_and_model_are_told_when_a_chat_resumes_in_another_workspace() {
     chat(&world, &server, &["--resume", id, "--workspace", &world.at("elsewhere")], "two\n").ok().says("began in");
     assert!(Chat.history(&server.body(1)).last().unwrap().to_string().contains("elsewhere"));
 }
+
+#[test]
+fn undo_takes_back_a_whole_request_and_the_model_is_told() {
+    let write = |path| Chat.call(&[("write", json!({"path": path, "content": "new"}))]);
+    let server =
+        Server::play([write("kept"), Chat.say("One."), write("old"), write("added"), Chat.say("Two."), Chat.say("Oh.")]);
+    let world = World::new();
+    world.write("work/old", "old");
+    chat(&world, &server, &[], "/undo\none\ntwo\n/undo\nthree\n").ok().says("nothing to undo");
+    assert_eq!((world.read("work/kept"), world.read("work/old")), ("new".into(), "old".into()));
+    assert!(!world.has("work/added"));
+    assert!(Chat.history(&server.body(5)).last().unwrap().to_string().contains("undid the latest changes to"));
+}

@@ -11,12 +11,13 @@ use wasm_skill::{Error, Host, Tools};
 use crate::model::Model;
 use crate::options::Sandbox;
 use crate::servers::{ServerFlags, Servers};
-use crate::view::{aside, describe_usage, one_line, show_event};
-use crate::{run, terminal};
+use crate::view::{aside, describe_usage, name_files, one_line, show_event};
+use crate::{run, terminal, undo};
 use input::Input;
 
-const COMMANDS: [(&str, &str); 5] = [
+const COMMANDS: [(&str, &str); 6] = [
     ("skills", "list the skills, or search them with /skills WORDS"),
+    ("undo", "restore the files that the last request changed"),
     ("usage", "show the tokens used so far"),
     ("new", "start a new conversation, with the skills as they are now"),
     ("help", "show this"),
@@ -140,10 +141,26 @@ impl Chat<'_> {
             Some("help") => help()?,
             Some("skills") => self.list_skills(rest)?,
             Some("usage") => terminal::print(describe_usage(self.conversation.usage()))?,
+            Some("undo") => self.undo(rest).await?,
             Some("new") => self.start_afresh(),
             Some(name) => self.pick_skill(name, rest).await?,
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    async fn undo(&mut self, id: &str) -> std::io::Result<()> {
+        let session = self.conversation.tools().session().clone();
+        match session.undo(Some(id).filter(|id| !id.is_empty()), false).await {
+            Ok(undone) => {
+                if !undone.restored.is_empty() {
+                    let files = name_files(&undone.restored, session.workspace());
+                    self.conversation.add_note(format!("Note: the user undid the latest changes to {files}."));
+                }
+                undo::report(&session, &undone)?;
+            }
+            Err(error) => terminal::note(error),
+        }
+        Ok(())
     }
 
     fn start_afresh(&mut self) {

@@ -7,7 +7,7 @@ use futures::future::BoxFuture;
 use serde_json::json;
 use wasm_skill::{ApprovalRequest, Approver, Decision, Io, Session};
 
-use crate::support::{Output, World};
+use crate::support::{Output, World, on_terminal};
 
 /// The probe asks to read a file outside the workspace.
 fn asking() -> World {
@@ -246,4 +246,15 @@ async fn a_session_pools_no_grants_and_notices_a_change_or_a_revocation() {
     assert!(can_read(&world, &session, "probe").await);
     world.run(&["revoke", "--all"]).ok();
     assert!(!can_read(&world, &session, "probe").await);
+}
+
+#[test]
+fn the_prompt_shows_what_is_asked_and_takes_no_for_now_and_always() {
+    let world = asking();
+    let answer = |answer| on_terminal(answer, &world.probe_command("sdk", "", "read @/home/notes"));
+    answer("").exits(1).shows(&format!("- read {}", world.at("home/notes"))).never_shows("private");
+    answer("y").ok().shows("private");
+    refused(&world);
+    answer("always").ok().shows("private");
+    allowed(&world);
 }

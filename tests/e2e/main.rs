@@ -3,6 +3,7 @@
 
 mod agent;
 mod audit;
+mod authoring;
 mod commands;
 mod discovery;
 mod doctor;
@@ -11,6 +12,7 @@ mod engine;
 mod files;
 mod functions;
 mod grants;
+mod install;
 mod javascript;
 mod library;
 mod limits;

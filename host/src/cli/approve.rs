@@ -1,4 +1,4 @@
-//! Asks the person at the terminal for a grant.
+//! Asks the person at the terminal.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -9,12 +9,26 @@ use crate::list::one_line;
 use crate::terminal::printable;
 use crate::view;
 
+/// Whether a person can both see a question and answer it. Piped input is data, never a yes.
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// False also when nobody can be asked.
+pub async fn confirm(question: &str) -> bool {
+    let answer = async {
+        keyboard::discard()?;
+        write!(io::stderr(), "wasm-skill: {} [y/N] ", printable(question))?;
+        keyboard::line().await
+    };
+    can_ask() && answer.await.is_ok_and(|line| matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 pub struct TerminalApprover(());
 
 impl TerminalApprover {
-    /// None unless a person can both see a question and answer it. Piped input is data, never a yes.
     pub fn new() -> Option<Self> {
-        (io::stdin().is_terminal() && io::stderr().is_terminal()).then_some(Self(()))
+        can_ask().then_some(Self(()))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::list::one_line;
 use crate::options::Sandbox;
 use crate::terminal::{self, note};
 
-const INTERRUPTED: u8 = 130;
+pub const INTERRUPTED: u8 = 130;
 const CHANGES_SHOWN: usize = 10;
 
 pub fn open(host: &Host, sandbox: &Sandbox, skill: &str) -> Result<(Session, Skill), Error> {

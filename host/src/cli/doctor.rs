@@ -58,8 +58,12 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn print(skill: &Skill, diagnosis: &Diagnosis) -> std::io::Result<()> {
+    terminal::print(one_line(&format!("{}{}", skill.name(), if diagnosis.scripts.is_empty() { ": no scripts" } else { "" })))?;
+    print_scripts(diagnosis)
+}
+
+pub fn print_scripts(diagnosis: &Diagnosis) -> std::io::Result<()> {
     let line = |indent: usize, text: &str| terminal::print(format_args!("{:indent$}{}", "", one_line(text)));
-    line(0, &format!("{}{}", skill.name(), if diagnosis.scripts.is_empty() { ": no scripts" } else { "" }))?;
     for script in &diagnosis.scripts {
         let status = match script.status {
             ScriptStatus::Runs => "runs",

@@ -1,11 +1,12 @@
 //! `wasm-skill grant`
 
-use std::io::{self, IsTerminal};
+
 use std::process::ExitCode;
 
 use serde_json::json;
 use wasm_skill::{Error, Grants, Host, Policy};
 
+use crate::approve::{can_ask, confirm};
 use crate::options::{GrantFlags, LimitFlags};
 use crate::terminal;
 
@@ -42,13 +43,10 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
         terminal::note(format_args!("{whom} asks for nothing that it lacks; to give it more, see grant --help"));
         return Ok(ExitCode::SUCCESS);
     }
-    if named.is_empty() && !args.yes && io::stdin().is_terminal() && io::stderr().is_terminal() {
-        terminal::note(format_args!("{whom} asks to:{}\nGrant this? [y/N]", bullets(&grants)));
-        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-        if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
-            terminal::note("nothing was granted");
-            return Ok(ExitCode::FAILURE);
-        }
+    let question = format!("{whom} asks to:{}\nGrant this?", bullets(&grants));
+    if named.is_empty() && !args.yes && can_ask() && !confirm(&question).await {
+        terminal::note("nothing was granted");
+        return Ok(ExitCode::FAILURE);
     }
     let granted = session.grant(&skill, grants).await?;
     terminal::print(format_args!("Until it changes or you revoke this, {whom} may:{}", bullets(&granted)))?;

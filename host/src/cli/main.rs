@@ -8,6 +8,7 @@ mod chat;
 mod doctor;
 mod exec;
 mod grant;
+mod install;
 mod list;
 mod log;
 mod mcp;
@@ -81,6 +82,14 @@ enum Command {
     Changes(changes::Args),
     /// Restore the files that the last call or agent run changed
     Undo(undo::Args),
+    /// Install skills from git, a folder or an archive, or restore those in the lock file
+    Add(install::Add),
+    /// Uninstall skills, and take their stored grants back
+    Remove(install::Remove),
+    /// Fetch installed skills again, and show how what they ask for has changed
+    Update(install::Update),
+    /// Check that the installed skills are exactly those in the lock file
+    Verify(install::Verify),
     /// Make a skill that works, with a test
     New(new::Args),
     /// Compile a skill's Rust into scripts/, with your own toolchain
@@ -91,6 +100,8 @@ enum Command {
     Runtime(runtime::Args),
     /// Serve the skills and their sandbox to other agents, over MCP
     Mcp(mcp::Args),
+    /// Print the script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Each subcommand has its own `--skills`. Of a global flag, clap would drop the values before the subcommand.
@@ -142,12 +153,25 @@ fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<Exi
         Command::Log(args) => log::run(host, args),
         Command::Changes(args) => threads.run(changes::run(host, args)),
         Command::Undo(args) => threads.run(undo::run(host, args)),
+        Command::Add(args) => threads.run(install::add(host, args)),
+        Command::Remove(args) => install::remove(host, args),
+        Command::Update(args) => threads.run(install::update(host, args)),
+        Command::Verify(args) => install::verify(host, args),
         Command::New(args) => new::run(args),
         Command::Build(args) => threads.run(build::run(host, args)),
         Command::Test(args) => threads.run(test::run(host, args)),
         Command::Runtime(args) => threads.run(runtime::run(host, args)),
         Command::Mcp(args) => threads.run(mcp::run(host, args)),
+        Command::Completions { shell } => completions(shell),
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    // The generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command_line(), "wasm-skill", &mut script);
+    std::io::Write::write_all(&mut std::io::stdout(), &script)?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn host(roots: Vec<PathBuf>, project: Option<&Path>, one_call: bool) -> Result<Host, Error> {

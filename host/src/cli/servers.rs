@@ -1,12 +1,13 @@
 //! The MCP servers whose tools `run` and `chat` offer beside the skills.
 
-use std::io::{self, IsTerminal};
+
 use std::path::Path;
 
 use futures::future::join_all;
 use wasm_skill::mcp::{Client, ServerEntry};
 use wasm_skill::{Error, Host, Tools};
 
+use crate::approve::confirm;
 use crate::terminal::note;
 
 #[derive(clap::Args)]
@@ -43,7 +44,7 @@ impl ServerFlags {
                 note(format_args!("skipped the MCP server {name:?} in .mcp.json: yours has that name"));
             } else if self.allow_mcp.iter().any(|allowed| allowed == name) || entry.is_approved(host) {
                 entries.push(entry);
-            } else if ask(&entry) {
+            } else if ask(&entry).await {
                 entry.approve(host)?;
                 entries.push(entry);
             } else {
@@ -71,15 +72,11 @@ impl Servers {
     }
 }
 
-fn ask(entry: &ServerEntry) -> bool {
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
-        return false;
-    }
-    note(format_args!(
+async fn ask(entry: &ServerEntry) -> bool {
+    confirm(&format!(
         "this project's .mcp.json has the MCP server {:?}, which\n{entry}\nIt would work outside the sandbox, with all \
-         your rights. Use it from now on? [y/N]",
+         your rights. Use it from now on?",
         entry.name()
-    ));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer).is_ok() && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
+    ))
+    .await
 }

@@ -14,7 +14,7 @@ use crate::skill::Skill;
 pub(super) struct Standing {
     /// Changes whenever a file does, and is far cheaper than the digest.
     stamp: Option<u64>,
-    request: Request,
+    pub request: Request,
     pub consent: Arc<Consent>,
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Host, Session};
 use crate::Error;
-use crate::policy::{Grants, StoredGrant};
+use crate::policy::{Access, Grants, StoredGrant};
 use crate::skill::{Skill, SkillError};
 
 /// How many skills' digests a host keeps.
@@ -41,6 +41,16 @@ impl Host {
 }
 
 impl Session {
+    /// In lines for a person: what `skill` may do in the workspace, and its [missing grants](Session::missing_grants).
+    pub async fn describe_request(&self, skill: &Skill) -> Result<Vec<String>, Error> {
+        let workspace = match self.standing(skill).await?.request.workspace {
+            Access::None => None,
+            Access::Read => Some("read the workspace".to_owned()),
+            Access::Write => Some("read and change the workspace".to_owned()),
+        };
+        Ok(workspace.into_iter().chain(self.missing_grants(skill).await?.describe()).collect())
+    }
+
     /// Stores `grants` for `skill`, beside those that it has. They hold in every workspace and every session with this
     /// host's state folder, until the skill's content changes. Returns them with their real paths.
     ///

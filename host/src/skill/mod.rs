@@ -121,7 +121,7 @@ impl Skill {
     }
 
     /// A BLAKE3 hash, in hex, of every path, content and link target in the folder, apart from its `.git`.
-    pub(crate) fn digest(&self) -> Result<String, SkillError> {
+    pub fn digest(&self) -> Result<String, SkillError> {
         folder::digest(self.dir(), &self.0.file)
     }
 

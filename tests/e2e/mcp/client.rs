@@ -9,7 +9,7 @@ use super::web::{Site, TOKEN};
 use crate::agent::server::Server;
 use crate::agent::turns::Protocol::Chat;
 use crate::agent::with_model;
-use crate::support::{Output, World, repository};
+use crate::support::{Output, World, on_terminal, repository};
 
 fn configure(world: &World, file: &str, servers: Value) {
     let script = std::fs::read(repository().join("tests/clients/notes_server.py")).unwrap();
@@ -134,15 +134,7 @@ fn a_project_s_server_starts_only_with_consent() {
     let started = || std::fs::remove_file(world.path("work/started")).is_ok();
     let run = |args: &[&str]| Output::from(command(&world, &model, args).output().unwrap());
     let answer = |answer: &str| {
-        let inner = command(&world, &model, &["run", "Go"]);
-        let mut outer = Command::new(repository().join("tests/clients/.venv/bin/python"));
-        outer.arg(repository().join("tests/clients/on_terminal.py")).arg(answer).current_dir(world.path("work"));
-        outer.arg(inner.get_program()).args(inner.get_args());
-        for (name, value) in inner.get_envs() {
-            outer.env(name, value.unwrap_or_default());
-        }
-        let shown = Output::from(outer.output().unwrap()).ok().stdout;
-        assert!(shown.contains("server.py\"") && shown.contains("[y/N]"), "{shown}");
+        on_terminal(answer, &command(&world, &model, &["run", "Go"])).ok().shows("server.py\"").shows("[y/N]");
     };
 
     run(&["run", "Go"]).ok().says("pass --allow-mcp notes");

@@ -2,8 +2,10 @@
 
 mod guests;
 mod output;
+mod terminal;
 mod world;
 
 pub use guests::{guest, preview1_probe};
 pub use output::Output;
+pub use terminal::on_terminal;
 pub use world::{World, repository};

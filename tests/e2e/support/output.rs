@@ -34,6 +34,13 @@ impl Output {
         self
     }
 
+    /// Stdout holds this.
+    #[track_caller]
+    pub fn shows(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "stdout lacks {text:?}\n{self}");
+        self
+    }
+
     /// Stderr holds this.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {

@@ -38,8 +38,9 @@ pub(super) fn file_path(uri: &str) -> Option<PathBuf> {
 /// Reads with the rights of the `read` tool.
 pub(super) async fn read_file(session: &Session, file: &Path) -> Result<Vec<u8>, Error> {
     let path = path::from_host(file)?;
+    let arguments = serde_json::json!({ "path": path });
     let read = move |files: &Files| files.read(&path, MAX_RESOURCE_BYTES).map_err(|error| error.about("read", &path));
-    session.with_files("read", read).await?.0
+    session.with_files("read", &arguments, read).await?.0
 }
 
 /// Either form gives the client the file's exact bytes.

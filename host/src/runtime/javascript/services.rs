@@ -57,7 +57,7 @@ impl JavaScript {
             }
             "package" => {
                 let missing = serde_json::from_slice(payload).map_err(|_| unknown())?;
-                self.install(context, call, &allowed(context, call, &missing).await?).await?
+                self.install(context, call, &allowed(call, &missing).await?).await?
             }
             _ => return Err(unknown()),
         };
@@ -89,7 +89,7 @@ impl JavaScript {
 }
 
 /// The package to install for `missing`, if it is well known or the user agrees.
-async fn allowed(context: &Context, call: &Call, missing: &Missing) -> Result<Package, Error> {
+async fn allowed(call: &Call, missing: &Missing) -> Result<Package, Error> {
     let refuse = |reason: String, flag| {
         call.refuse(Refusal::new(format!("install the npm package {:.200}", missing.request), reason, flag))
     };
@@ -101,7 +101,7 @@ async fn allowed(context: &Context, call: &Call, missing: &Missing) -> Result<Pa
     if let Some(cause) = tables::impossible(asked.name()) {
         return Err(Error::Unsupported(cause));
     }
-    let approved = context.consent.allowed(call.skill.as_deref());
+    let approved = call.consent.allowed();
     let granted = Package::granted(call.grants.packages.union(&approved.packages), asked.name());
     if let Some(pinned) = granted.clone().filter(|granted| granted.versions().is_some()) {
         return Ok(pinned);
@@ -120,7 +120,7 @@ async fn allowed(context: &Context, call: &Call, missing: &Missing) -> Result<Pa
         return Err(Error::NotFound(format!("it is neither declared nor well known; if it is a package, pass {flag}")));
     }
     let _pause = call.budget.clock.pause();
-    if context.consent.ask(call.skill.as_deref(), Grants::new().allow_package(package.grant())).await {
+    if call.consent.ask(Grants::new().allow_package(package.grant())).await {
         return Ok(package);
     }
     Err(refuse("only well-known packages are installed without a grant".into(), Some(flag)))

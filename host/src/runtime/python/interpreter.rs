@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::Cache;
-use super::installer::{self, Installer, Target};
+use super::installer::{Installer, Target};
 use crate::Error;
+use crate::runtime::installers;
 use crate::runtime::staging::Staging;
 use crate::storage::{create_private_dir, write_atomically};
 
@@ -123,7 +124,7 @@ impl Cache {
         build.arg("--python-path").arg(sources.join("python")).arg("--output").arg(&output).arg("app");
         // Without this, componentize-py would look through the user's own packages. Its scratch files go with ours.
         build.env("VIRTUAL_ENV", sources.join("venv")).env("TMPDIR", staging.folder("tmp")?);
-        installer::output(&mut build).await.map_err(failed)?;
+        installers::output(&mut build).await.map_err(failed)?;
         let component = fs::read(&output).map_err(Error::io("read the built Python runtime"))?;
         publish(staging, &sealed(component))
     }

@@ -10,9 +10,9 @@ shown = bytearray()
 
 def read(terminal):
     data = os.read(terminal, 1024)
-    asked = b"[y/N]" in shown
+    asked = b"N]" in shown
     shown.extend(data)
-    if not asked and b"[y/N]" in shown:
+    if not asked and b"N]" in shown:
         os.write(terminal, f"{answer}\n".encode())
     return data
 

@@ -1,0 +1,91 @@
+//! `wasm-skill.lock`: which skills a folder should hold, and exactly what is in them.
+
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use wasm_skill::Error;
+
+use super::source::Origin;
+
+pub const FILE: &str = "wasm-skill.lock";
+const VERSION: i64 = 1;
+const MAX_BYTES: u64 = 8 << 20;
+const MAX_NAME_BYTES: usize = 128;
+const HEADER: &str = "# Commit this file. `wasm-skill add` restores these skills, and `wasm-skill verify` checks them.\n";
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Lock {
+    version: i64,
+    /// By the name of the installed folder.
+    #[serde(default)]
+    pub skills: BTreeMap<String, Pin>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    #[serde(flatten)]
+    pub origin: Origin,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub subfolder: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    pub digest: String,
+}
+
+impl Lock {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        match std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self { version: VERSION, skills: BTreeMap::new() }),
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        Ok(Self::parse(&bytes).map_err(|problem| Error::Invalid(format!("{}: {problem}", path.display())))?)
+    }
+
+    fn parse(bytes: &[u8]) -> Result<Self, String> {
+        if bytes.len() as u64 > MAX_BYTES {
+            return Err(format!("it is larger than {} MiB; restore it from version control", MAX_BYTES >> 20));
+        }
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let damaged = |error: toml::de::Error| {
+            let line = text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count();
+            format!("line {}: {}; mend it, or restore it from version control", line + 1, error.message())
+        };
+        let version = text.parse::<toml::Table>().map_err(damaged)?.get("version").and_then(toml::Value::as_integer);
+        if let Some(version) = version.filter(|version| *version > VERSION) {
+            return Err(format!("it has version {version}, and this release reads {VERSION}; upgrade wasm-skill"));
+        }
+        let lock: Self = toml::from_str(&text).map_err(damaged)?;
+        match lock.skills.keys().find(|name| **name != folder_name(name)) {
+            Some(name) => Err(format!("{name:?} is not a plain folder name; delete that entry")),
+            None => Ok(lock),
+        }
+    }
+
+    /// With no skill left, the file goes too.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let write = || -> Result<()> {
+            if self.skills.is_empty() {
+                return Ok(std::fs::remove_file(path)?);
+            }
+            let mut builder = tempfile::Builder::new();
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+            let mut file = builder.tempfile_in(path.parent().unwrap_or(path))?;
+            write!(file, "{HEADER}{}", toml::to_string(self)?)?;
+            file.as_file().sync_data()?;
+            Ok(file.persist(path).map(drop)?)
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
+    }
+}
+
+/// A skill's name, as one that any filesystem takes for a single folder.
+pub fn folder_name(skill: &str) -> String {
+    let mut name = skill.replace(|c: char| !(c.is_alphanumeric() || c == '_'), "-").to_lowercase();
+    name.truncate(name.floor_char_boundary(MAX_NAME_BYTES));
+    if name.is_empty() { "skill".into() } else { name }
+}

@@ -20,6 +20,8 @@
 pub mod agent;
 mod error;
 mod event;
+#[cfg(test)]
+mod fuzz;
 mod host;
 #[cfg(feature = "mcp")]
 pub mod mcp;

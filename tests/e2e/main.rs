@@ -17,6 +17,7 @@ mod javascript;
 mod library;
 mod limits;
 mod links;
+mod load;
 mod mcp;
 mod network;
 mod pdf;

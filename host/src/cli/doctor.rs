@@ -58,7 +58,11 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
 }
 
 fn print(skill: &Skill, diagnosis: &Diagnosis) -> std::io::Result<()> {
-    terminal::print(one_line(&format!("{}{}", skill.name(), if diagnosis.scripts.is_empty() { ": no scripts" } else { "" })))?;
+    terminal::print(one_line(&format!(
+        "{}{}",
+        skill.name(),
+        if diagnosis.scripts.is_empty() { ": no scripts" } else { "" }
+    )))?;
     print_scripts(diagnosis)
 }
 

@@ -1,6 +1,5 @@
 //! `wasm-skill grant`
 
-
 use std::process::ExitCode;
 
 use serde_json::json;

@@ -1,6 +1,5 @@
 //! The MCP servers whose tools `run` and `chat` offer beside the skills.
 
-
 use std::path::Path;
 
 use futures::future::join_all;

@@ -234,4 +234,16 @@ mod tests {
             assert_eq!(text.parse::<HostPattern>().unwrap().to_string(), text);
         }
     }
+
+    #[test]
+    fn fuzzed_patterns_read_back_as_they_are_shown() {
+        crate::fuzz::text(
+            5_000,
+            &["*.example.com:443", "[::1]:80", "127.0.0.1", "https://Bücher.example/", "*"],
+            |text| {
+                let Ok(pattern) = text.parse::<HostPattern>() else { return };
+                assert_eq!(pattern.to_string().parse::<HostPattern>().unwrap(), pattern);
+            },
+        );
+    }
 }

@@ -96,4 +96,12 @@ mod tests {
             assert_eq!(text(&format!("start{}", opening.repeat(20_000))), "start");
         }
     }
+
+    #[test]
+    fn fuzzed_pages_give_text_of_a_bounded_size() {
+        let samples = [
+            "<!doctype html><h1 a='>'>A &amp; &#x4e2d;</h1><script>b</script><!-- c --><a href=\"d\">e</a><pre> f</pre>",
+        ];
+        crate::fuzz::text(5_000, &samples, |html| assert!(text(html).len() <= 4 * html.len()));
+    }
 }

@@ -101,8 +101,14 @@ fn user_and_model_are_told_when_a_chat_resumes_in_another_workspace() {
 #[test]
 fn undo_takes_back_a_whole_request_and_the_model_is_told() {
     let write = |path| Chat.call(&[("write", json!({"path": path, "content": "new"}))]);
-    let server =
-        Server::play([write("kept"), Chat.say("One."), write("old"), write("added"), Chat.say("Two."), Chat.say("Oh.")]);
+    let server = Server::play([
+        write("kept"),
+        Chat.say("One."),
+        write("old"),
+        write("added"),
+        Chat.say("Two."),
+        Chat.say("Oh."),
+    ]);
     let world = World::new();
     world.write("work/old", "old");
     chat(&world, &server, &[], "/undo\none\ntwo\n/undo\nthree\n").ok().says("nothing to undo");

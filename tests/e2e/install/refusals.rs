@@ -48,7 +48,8 @@ fn an_archive_cannot_reach_out_of_its_folder() {
     for (target, cause) in
         [(&*world.at("home/secret"), "leads out"), ("../../home", "leads out"), ("link", "circle"), (".", "circle")]
     {
-        let link = |zip: &mut ZipWriter<File>| zip.add_symlink("notes/link", target, SimpleFileOptions::default()).unwrap();
+        let link =
+            |zip: &mut ZipWriter<File>| zip.add_symlink("notes/link", target, SimpleFileOptions::default()).unwrap();
         add_archive(&world, link).exits(126).says(cause);
     }
     assert_untouched(&world);

@@ -9,12 +9,26 @@ use crate::support::{Output, World};
 fn every_runner_reaches_a_skills_script() {
     let world = World::new();
     let source = "const words: string[] = process.argv.slice(2); console.log(words.join('|'))";
-    world.skill("js", &[("scripts/say.ts", source), ("scripts/say", &format!("#!/usr/bin/env -S npx tsx\n{}", "console.log(1)"))]);
+    world.skill(
+        "js",
+        &[("scripts/say.ts", source), ("scripts/say", &format!("#!/usr/bin/env -S npx tsx\n{}", "console.log(1)"))],
+    );
     world.write("skills/js/package.json", r#"{"scripts": {"say": "tsx scripts/say.ts"}}"#);
     world.write("work/scripts/say.ts", "console.log('the workspace displaced it')");
     let runners = [
-        "node", "node --experimental-strip-types", "node --import tsx", "bun", "bun run", "tsx", "npx tsx",
-        "npx -y tsx@latest", "npx -y bun", "bunx tsx", "npx ts-node", "pnpm exec tsx", "",
+        "node",
+        "node --experimental-strip-types",
+        "node --import tsx",
+        "bun",
+        "bun run",
+        "tsx",
+        "npx tsx",
+        "npx -y tsx@latest",
+        "npx -y bun",
+        "bunx tsx",
+        "npx ts-node",
+        "pnpm exec tsx",
+        "",
     ];
     let lines = runners.map(|runner| format!("{runner} scripts/say.ts --flag 'a b'")).join("\n");
     sh(&world, &format!("{lines}\nnpm install >/dev/null && npm run say -- --flag 'a b'\nscripts/say"))

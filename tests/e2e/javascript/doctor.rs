@@ -5,7 +5,11 @@ use crate::support::World;
 #[test]
 fn add_ons_missing_modules_and_grants_are_named() {
     let cases = [
-        ("import fs from 'node:fs'; import { marked } from 'marked'; import 'kept'; import './lib/fine.js'", "runs", ""),
+        (
+            "import fs from 'node:fs'; import { marked } from 'marked'; import 'kept'; import './lib/fine.js'",
+            "runs",
+            "",
+        ),
         ("try { require('sharp') } catch {} // require('canvas')", "runs", "sharp"),
         ("require('./lib/uses-addon')", "cannot_run", "fast needs a native add-on"),
         ("require('./lib/built.node')", "cannot_run", "native add-on"),

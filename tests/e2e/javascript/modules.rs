@@ -111,6 +111,8 @@ fn what_cannot_load_is_named() {
         ("a.js", "require('net').connect(1)", "net.connect is not available in the sandbox"),
         ("a.mjs", "import 'https://example.com/a.js'", "none from a URL"),
     ] {
-        first_of(&[(file, source), ("bad.json", "{"), ("addon.node", ""), ("waits.mjs", "await 0")]).exits(1).says(cause);
+        first_of(&[(file, source), ("bad.json", "{"), ("addon.node", ""), ("waits.mjs", "await 0")])
+            .exits(1)
+            .says(cause);
     }
 }

@@ -50,7 +50,13 @@ fn a_secret_reaches_its_host_and_not_the_script() {
     let mut command = command(&world, &format!("{} --secret KEY@{}", allow(&server), server.address), "a.mjs");
     let output = Output::from(command.env("KEY", "hunter2").output().unwrap()).ok().never_shows("hunter2");
     assert!(output.stdout.contains("authorization: Bearer wasm-skill-secret"), "{output}");
-    server.got(&["POST /echo ", "authorization: Bearer hunter2", "multipart/form-data; boundary=", "filename=\"a.txt\"", "é\r\n"]);
+    server.got(&[
+        "POST /echo ",
+        "authorization: Bearer hunter2",
+        "multipart/form-data; boundary=",
+        "filename=\"a.txt\"",
+        "é\r\n",
+    ]);
 }
 
 #[test]

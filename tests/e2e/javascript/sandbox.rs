@@ -6,13 +6,18 @@ use crate::support::{Output, World};
 /// Runs `code` after a line that shows that JavaScript started, directly or in a child.
 fn attempt(world: &World, in_child: bool, flags: &str, code: &str) -> Output {
     let code = format!("const fs = require('fs'); console.error('started');\n{code}");
-    let child = format!("process.exit(require('child_process').spawnSync('node', ['-e', {code:?}], {{ stdio: 'inherit' }}).status)");
+    let child = format!(
+        "process.exit(require('child_process').spawnSync('node', ['-e', {code:?}], {{ stdio: 'inherit' }}).status)"
+    );
     script(world, flags, if in_child { &child } else { &code }).says("started")
 }
 
 fn world() -> World {
     let world = World::new();
-    world.write("outside/secret.json", r#""TOP SECRET""#).write("work/.env", "TOP SECRET").write("work/.git/config", "");
+    world
+        .write("outside/secret.json", r#""TOP SECRET""#)
+        .write("work/.env", "TOP SECRET")
+        .write("work/.git/config", "");
     world
 }
 
@@ -96,7 +101,8 @@ fn memory_output_writes_and_open_files_are_bounded() {
 #[test]
 fn a_script_that_starts_itself_stops_at_the_depth_limit() {
     let world = World::new();
-    let code = "if (process.argv.length < 6) require('child_process').spawnSync('node', [...process.argv.slice(1), 'x'])";
+    let code =
+        "if (process.argv.length < 6) require('child_process').spawnSync('node', [...process.argv.slice(1), 'x'])";
     attempt(&world, false, "--max-depth 3", code).exits(126).says("--max-depth");
     attempt(&world, false, "--max-depth 4", code).ok();
 }

@@ -4,15 +4,11 @@ use std::time::Duration;
 
 use super::*;
 
-/// SplitMix64.
-struct Random(u64);
+struct Random(fastrand::Rng);
 
 impl Random {
     fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
+        self.0.usize(..bound)
     }
 
     /// Few names, so that operations keep meeting each other.
@@ -51,7 +47,7 @@ async fn any_sequence_is_undone_or_rolled_back() {
     let (session, start) = (world.session(), tree(&world));
     let mut changed = 0;
     for seed in 0..150 {
-        let mut random = Random(seed);
+        let mut random = Random(fastrand::Rng::with_seed(seed));
         let run = (seed % 2 == 0).then(|| session.begin_run("several calls"));
         for _ in 0..=random.below(3) {
             let (before, traps) = (tree(&world), random.below(4) == 0);
@@ -75,7 +71,7 @@ async fn a_hundred_kills_lose_no_original() {
     let world = furnished();
     let (session, start) = (world.session(), tree(&world));
     for seed in 0..100 {
-        let mut random = Random(seed);
+        let mut random = Random(fastrand::Rng::with_seed(seed));
         // The sleep only keeps a fast machine from finishing first.
         let steps = format!("write a begun ; echo begun ; {} ; sleep 60000", random.steps(400));
         let mut child = world.probe_command("sdk", "", &steps).spawn().unwrap();

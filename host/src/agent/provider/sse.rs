@@ -83,4 +83,18 @@ mod tests {
     fn an_endless_line_is_refused() {
         assert!(EventParser::default().feed(&vec![b'x'; MAX_EVENT_BYTES + 1]).is_err());
     }
+
+    #[test]
+    fn fuzzed_streams_give_the_same_events_in_any_chunks() {
+        let samples =
+            ["data: {\"a\": \"你好\"}\r\n\r\n: alive\n\nevent: x\ndata:a\r\ndata: b\n\ndata: c\r\rdata: [DONE]"];
+        crate::fuzz::text(5_000, &samples, |stream| {
+            let parse = |size| {
+                let mut parser = EventParser::default();
+                let events: Vec<_> = stream.as_bytes().chunks(size).flat_map(|it| parser.feed(it).unwrap()).collect();
+                (events, parser.finish(), parser.stray().to_vec())
+            };
+            assert_eq!(parse(1 + stream.len() % 7), parse(usize::MAX));
+        });
+    }
 }

@@ -52,7 +52,11 @@ pub fn open(url: &str, reference: Option<&str>) -> Result<Tree> {
     let mut reader = git(repository).args(["cat-file", "--batch"]).stdin(Stdio::piped()).spawn()?;
     let (requests, answers) = reader.stdin.take().zip(reader.stdout.take()).context("git has no pipes")?;
     let answers = BufReader::new(answers).take(0);
-    Ok(Tree::new(listing, Objects { objects, reader, requests, answers, started: false, _folder: folder }, Some(commit)))
+    Ok(Tree::new(
+        listing,
+        Objects { objects, reader, requests, answers, started: false, _folder: folder },
+        Some(commit),
+    ))
 }
 
 struct Objects {
@@ -102,7 +106,9 @@ fn git(repository: &Path) -> Command {
 
 fn run(repository: &Path, args: &[&str]) -> Result<String> {
     let output = match git(repository).args(args).stderr(Stdio::piped()).output() {
-        Err(error) if error.kind() == ErrorKind::NotFound => anyhow::bail!("git is not installed; install it, or add a .zip"),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            anyhow::bail!("git is not installed; install it, or add a .zip")
+        }
         output => output.context("cannot start git")?,
     };
     anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());

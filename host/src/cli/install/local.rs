@@ -30,7 +30,7 @@ fn folder(root: &Path) -> Result<Tree> {
     let (mut listing, mut paths) = (Listing::default(), Vec::new());
     for entry in walkdir::WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted) {
         let entry = entry?;
-        let metadata = entry.metadata()?;
+        let metadata = entry.path().symlink_metadata()?;
         let kind = match metadata.file_type() {
             kind if kind.is_symlink() => Kind::Link,
             kind if !kind.is_file() => continue,
@@ -57,7 +57,10 @@ impl Content for Folder {
 fn archive(path: &Path) -> Result<Tree> {
     let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
     let damaged = |error: zip::result::ZipError| {
-        Error::Invalid(format!("{} is not a whole zip archive ({error}); give a .zip, a .skill or a folder", path.display()))
+        Error::Invalid(format!(
+            "{} is not a whole zip archive ({error}); give a .zip, a .skill or a folder",
+            path.display()
+        ))
     };
     let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
     let mut listing = Listing::default();

@@ -14,7 +14,8 @@ pub const FILE: &str = "wasm-skill.lock";
 const VERSION: i64 = 1;
 const MAX_BYTES: u64 = 8 << 20;
 const MAX_NAME_BYTES: usize = 128;
-const HEADER: &str = "# Commit this file. `wasm-skill add` restores these skills, and `wasm-skill verify` checks them.\n";
+const HEADER: &str =
+    "# Commit this file. `wasm-skill add` restores these skills, and `wasm-skill verify` checks them.\n";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Lock {
@@ -39,7 +40,9 @@ impl Lock {
     pub fn read(path: &Path) -> Result<Self> {
         let mut bytes = Vec::new();
         match std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self { version: VERSION, skills: BTreeMap::new() }),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Ok(Self { version: VERSION, skills: BTreeMap::new() });
+            }
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
         Ok(Self::parse(&bytes).map_err(|problem| Error::Invalid(format!("{}: {problem}", path.display())))?)
@@ -51,7 +54,8 @@ impl Lock {
         }
         let text = encoding_rs::UTF_8.decode(bytes).0;
         let damaged = |error: toml::de::Error| {
-            let line = text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count();
+            let line =
+                text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count();
             format!("line {}: {}; mend it, or restore it from version control", line + 1, error.message())
         };
         let version = text.parse::<toml::Table>().map_err(damaged)?.get("version").and_then(toml::Value::as_integer);

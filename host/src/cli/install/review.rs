@@ -50,14 +50,18 @@ impl Review {
             return Ok(ExitCode::FAILURE);
         }
         let mut changes = stage.changes;
-        changes.retain(|name, staged| changed.contains(name) || place.lock.skills.get(name) != staged.as_ref().map(|it| &it.pin));
+        changes.retain(|name, staged| {
+            changed.contains(name) || place.lock.skills.get(name) != staged.as_ref().map(|it| &it.pin)
+        });
         // The last moment at which Ctrl-C is heard.
         tokio::task::yield_now().await;
         if !changes.is_empty() {
             place.apply(&changes, stage.folder.path())?;
         }
         if !changed.is_empty() {
-            terminal::note(format_args!("installed {count} in {folder}. Nothing was granted: `wasm-skill grant` does that"));
+            terminal::note(format_args!(
+                "installed {count} in {folder}. Nothing was granted: `wasm-skill grant` does that"
+            ));
         }
         for (grant, _) in host.stored_grants()?.iter().filter(|(_, holds)| !holds) {
             if changed.iter().any(|name| place.skills.join(name).canonicalize().is_ok_and(|it| it == grant.folder)) {

@@ -47,7 +47,9 @@ impl Source {
         if let Some(url) = url::Url::parse(address).ok().filter(|_| address.contains("://")) {
             if url.password().is_some() || (url.scheme().starts_with("http") && !url.username().is_empty()) {
                 let remedy = "leave them out, and let a git credential helper give them";
-                return Err(Error::Invalid(format!("the URL holds credentials, which the lock file would keep; {remedy}")));
+                return Err(Error::Invalid(format!(
+                    "the URL holds credentials, which the lock file would keep; {remedy}"
+                )));
             } else if is_archive {
                 return Err(Error::Invalid(format!("{text} is an archive; download it, and add the file")));
             }
@@ -81,7 +83,10 @@ impl Source {
     }
 
     fn git(url: &str, reference: Option<&str>, subfolder: &str) -> Self {
-        Self { origin: Origin::Git { git: url.into(), reference: reference.map(Into::into) }, subfolder: subfolder.into() }
+        Self {
+            origin: Origin::Git { git: url.into(), reference: reference.map(Into::into) },
+            subfolder: subfolder.into(),
+        }
     }
 }
 

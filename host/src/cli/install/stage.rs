@@ -48,7 +48,9 @@ impl<'a> Stage<'a> {
         for skill in skills {
             let name = folder_name(skill.name());
             if self.changes.contains_key(&name) {
-                return Err(Error::Invalid(format!("two skills would be installed as {name}; pick one with --skill")).into());
+                return Err(
+                    Error::Invalid(format!("two skills would be installed as {name}; pick one with --skill")).into()
+                );
             }
             self.add(&name, &origin, &inside(skill.dir()))?;
         }
@@ -58,13 +60,17 @@ impl<'a> Stage<'a> {
     /// Stages a skill exactly as it is pinned.
     pub fn add_pinned(&mut self, name: &str, pin: &Pin) -> Result<()> {
         let origin = match &pin.origin {
-            Origin::Git { git, reference } => Origin::Git { git: git.clone(), reference: pin.commit.clone().or(reference.clone()) },
+            Origin::Git { git, reference } => {
+                Origin::Git { git: git.clone(), reference: pin.commit.clone().or(reference.clone()) }
+            }
             local => local.clone(),
         };
         let staged = self.add(name, &origin, &pin.subfolder)?;
         if staged.pin.digest != pin.digest {
             let remedy = format!("review it with `wasm-skill update {name}`");
-            return Err(Error::Unsupported(format!("{name} in {origin} is not what the lock file pins; {remedy}")).into());
+            return Err(
+                Error::Unsupported(format!("{name} in {origin} is not what the lock file pins; {remedy}")).into()
+            );
         }
         staged.pin = pin.clone();
         Ok(())
@@ -106,11 +112,18 @@ fn choose<'a>(catalog: &'a Catalog, names: &[String]) -> Result<Vec<&'a Skill>, 
         return Err("holds no skill: a skill is a folder with a SKILL.md".into());
     } else if names.is_empty() {
         let folders: std::collections::HashSet<PathBuf> = skills.iter().map(|skill| skill.dir().into()).collect();
-        return Ok(skills.iter().filter(|skill| !skill.dir().ancestors().skip(1).any(|up| folders.contains(up))).collect());
+        return Ok(skills
+            .iter()
+            .filter(|skill| !skill.dir().ancestors().skip(1).any(|up| folders.contains(up)))
+            .collect());
     }
     let absent = |name| {
         let similar = catalog.search(name, 5).iter().map(|skill| format!(" {}", skill.name())).collect::<String>();
-        let hint = if similar.is_empty() { "--dry-run without --skill shows all".into() } else { format!("try one of:{similar}") };
+        let hint = if similar.is_empty() {
+            "--dry-run without --skill shows all".into()
+        } else {
+            format!("try one of:{similar}")
+        };
         format!("has no skill {name}; {hint}")
     };
     let names: std::collections::BTreeSet<_> = names.iter().collect();

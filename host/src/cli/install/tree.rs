@@ -78,7 +78,8 @@ impl Tree {
 
     /// Copies each `SKILL.md` in and below `folder` to its own path under `to`.
     pub fn copy_skill_files(&mut self, folder: &str, to: &Path) -> Result<()> {
-        let is_skill_file = |path: &&str| path.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"));
+        let is_skill_file =
+            |path: &&str| path.rsplit('/').next().is_some_and(|name| name.eq_ignore_ascii_case("SKILL.md"));
         let paths = self.listing.below(folder).map(|(path, _)| path).filter(is_skill_file);
         for path in paths.map(|path| join(folder, path)).collect::<Vec<_>>() {
             // A linked one is a second name for a skill that is found anyway.
@@ -95,9 +96,10 @@ impl Tree {
         let mut dangling = Vec::new();
         let mut pending = vec![(folder.to_owned(), to.to_owned(), 0)];
         while let Some((folder, to, hops)) = pending.pop() {
-            let (count, size) = self.listing.below(&folder).fold((0, 0), |(count, size): (usize, u64), (_, entry)| {
-                (count + 1, size.saturating_add(entry.size))
-            });
+            let (count, size) = self
+                .listing
+                .below(&folder)
+                .fold((0, 0), |(count, size): (usize, u64), (_, entry)| (count + 1, size.saturating_add(entry.size)));
             self.check_room(count, size)?;
             for name in self.listing.below(&folder).map(|(name, _)| name.to_owned()).collect::<Vec<_>>() {
                 let (path, to) = (join(&folder, &name), to.join(&name));
@@ -138,7 +140,9 @@ impl Tree {
     fn check_room(&self, files: usize, bytes: u64) -> Result<(), Error> {
         if self.files + files > MAX_FILES || self.bytes.saturating_add(bytes) > MAX_BYTES {
             let limit = ByteSize(MAX_BYTES);
-            return Err(refused(format!("it expands past {MAX_FILES} files or {limit}; pick fewer skills with --skill")));
+            return Err(refused(format!(
+                "it expands past {MAX_FILES} files or {limit}; pick fewer skills with --skill"
+            )));
         }
         Ok(())
     }

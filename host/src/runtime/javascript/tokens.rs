@@ -72,4 +72,14 @@ mod tests {
         let imports: Vec<_> = found.iter().filter(|it| it.is_import()).map(|it| (it.text, it.is_guarded)).collect();
         assert_eq!(imports, [("one", false), ("two", false), ("three", false), ("four", true), ("five", false)]);
     }
+
+    #[test]
+    fn fuzzed_sources_have_no_more_imports_than_quotes() {
+        let samples =
+            ["import a, { b } from 'c'; /* 'd' */ require(\"e\\\"\") // f\nx = /['/]/g.test(`g${h(`i`)}`) / 2"];
+        crate::fuzz::text(5_000, &samples, |source| {
+            let imports = literals(source).into_iter().filter(|it| it.is_import() || it.is_passed_to("h")).count();
+            assert!(imports <= source.matches(['\'', '"', '`']).count());
+        });
+    }
 }

@@ -233,4 +233,15 @@ mod tests {
             assert!(required_commands(&script).contains("first"), "{piece}");
         }
     }
+
+    #[test]
+    fn fuzzed_scripts_give_only_names() {
+        let samples = [
+            "f() { a \"$(b `c` ${d:-'e'})\" | g; }\ncase $1 in x|y) h;; esac\ncat <<-'E' >o\ni\n\tE\ncommand -v j && j",
+            "X=(1 2) k $((1 + 2)) <(l) # m\nif [[ -n $n ]]; then for o in p; do q $'r\\''; done; fi\nfunction s { t; }",
+        ];
+        crate::fuzz::text(5_000, &samples, |script| {
+            assert!(required_commands(script).iter().all(|name| !name.is_empty() && !name.contains([' ', '\n'])));
+        });
+    }
 }

@@ -4,6 +4,7 @@ mod activation;
 mod catalog;
 mod discovery;
 mod front_matter;
+mod fuzzed;
 mod validate;
 
 use std::fs;

@@ -146,4 +146,17 @@ mod tests {
             assert!(imports(source).is_empty(), "{source}");
         }
     }
+
+    #[test]
+    fn fuzzed_sources_give_only_their_own_text() {
+        let samples = [
+            "import a.b as c, d\ntry:\n    from .e import (f,\n g) # h\nx = run([rb'i\\'', f\"{j}\"]); \"\"\"k\n\"\"\"",
+        ];
+        crate::fuzz::text(5_000, &samples, |source| {
+            for line in of(source) {
+                assert!(line.strings_in_context().all(|(_, text)| source.contains(text)));
+                assert!(line.imports().iter().all(|(module, _)| !module.contains(' ')));
+            }
+        });
+    }
 }

@@ -139,4 +139,14 @@ mod tests {
         assert!(!Requirement::parse("requests[socks]").unwrap().is_well_known());
         assert!(!Requirement::parse("request").unwrap().is_well_known());
     }
+
+    #[test]
+    fn fuzzed_requirements_are_never_options_paths_or_addresses() {
+        let samples =
+            ["requests[socks] >=2.0, <3 ; python_version >= '3.8'", "a.b-c==1.*", "a @ https://example.com/a.whl"];
+        crate::fuzz::text(5_000, &samples, |text| {
+            let Some(read) = Requirement::parse(text).map(|requirement| requirement.to_string()) else { return };
+            assert!(read.starts_with(char::is_alphanumeric) && !read.contains(['/', '\\', '@', ':', '\n', '\r']));
+        });
+    }
 }

@@ -147,3 +147,13 @@ fn damaged_files_never_panic() {
     });
     assert!(refused.count() > 100);
 }
+
+#[test]
+fn fuzzed_wit_source_costs_at_most_the_help() {
+    let wit = "package test:test@1.0.0; /** One. */ interface i { /// Two.\n record r { /// Three.\n %a: list<u8> } }
+        world test { use i.{r}; /* /* four */ */ /// Five.\n @since(version = 1.0.0) export f: func(a: r) -> u8; }";
+    let bytes = component(wit, None);
+    crate::fuzz::text(500, &[wit], |text| {
+        assert_eq!(Interface::read(&bytes, Some(text)).unwrap().functions().len(), 1)
+    });
+}

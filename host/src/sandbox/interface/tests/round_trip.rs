@@ -5,19 +5,15 @@ use wasmtime::component::Val;
 use super::super::types::{Integer, Member, Named, Type};
 use super::super::{decode, encode};
 
-/// A seeded xorshift generator.
-struct Random(u64);
+struct Random(fastrand::Rng);
 
 impl Random {
     fn next(&mut self) -> u64 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        self.0
+        self.0.u64(..)
     }
 
     fn below(&mut self, bound: usize) -> usize {
-        (self.next() >> 16) as usize % bound
+        self.0.usize(..bound)
     }
 
     fn maybe<T>(&mut self, make: impl FnOnce(&mut Self) -> T) -> Option<T> {
@@ -98,9 +94,9 @@ impl Random {
 }
 
 #[test]
-fn every_value_survives() {
-    let mut random = Random(0x5eed);
-    for _ in 0..20_000 {
+fn fuzzed_values_survive() {
+    let mut random = Random(fastrand::Rng::with_seed(0));
+    for _ in 0..crate::fuzz::rounds(20_000) {
         let ty = random.ty(4);
         let val = random.val(&ty);
         let json = decode::value(&ty, val.clone());

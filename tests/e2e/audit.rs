@@ -35,8 +35,8 @@ fn a_call_is_on_record_with_what_it_did() {
 #[test]
 fn the_log_holds_no_secret_no_escape_sequence_and_no_endless_argument() {
     let world = World::with_probe();
-    let steps = format!("write \u{1b}[2J hunter2 ; echo {}", "x".repeat(100_000));
-    let mut command = world.probe_command("sdk", "--secret KEY@example.com", &steps);
+    let mut command = world.command(&["exec", "--secret", "KEY@example.com", "probe", "sdk.wasm"]);
+    command.args(["write", "\u{1b}[2J", "hunter2", ";", "echo", &"x".repeat(100_000)]);
     Output::from(command.env("KEY", "hunter2").output().unwrap()).ok();
     assert!(world.read("state/log/calls.jsonl").len() < 10_000);
     for arguments in [&["log"][..], &["log", "--json"], &["changes", "--list"]] {

@@ -91,7 +91,15 @@ fn generate(mut resolve: Resolve, package: PackageId, sdk: &str) -> syn::Result<
     };
     let mut files = Files::default();
     options.build().generate(&mut resolve, world, &mut files).map_err(error)?;
-    files.iter().map(|(_, source)| String::from_utf8_lossy(source).parse::<TokenStream>().map_err(error)).collect()
+    let mut source: String = files.iter().map(|(_, source)| String::from_utf8_lossy(source)).collect();
+    // Under its plain name, an export such as `read` would take the place of the C library's function.
+    let names = resolve.worlds[world].exports.keys().map(|key| resolve.name_world_key(key));
+    for name in names {
+        let attribute = |name: &str| format!("export_name = \"{name}\"");
+        source = source.replace(&attribute(&name), &attribute(&format!("cm32p2||{name}")));
+        source = source.replace(&attribute(&format!("cabi_post_{name}")), &attribute(&format!("cm32p2||{name}_post")));
+    }
+    source.parse().map_err(error)
 }
 
 fn error(message: impl Display) -> syn::Error {

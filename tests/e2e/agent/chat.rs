@@ -111,7 +111,7 @@ fn undo_takes_back_a_whole_request_and_the_model_is_told() {
     ]);
     let world = World::new();
     world.write("work/old", "old");
-    chat(&world, &server, &[], "/undo\none\ntwo\n/undo\nthree\n").ok().says("nothing to undo");
+    chat(&world, &server, &[], "/undo\none\ntwo\n/undo\nthree\n").ok().says("no call has changes to undo");
     assert_eq!((world.read("work/kept"), world.read("work/old")), ("new".into(), "old".into()));
     assert!(!world.has("work/added"));
     assert!(Chat.history(&server.body(5)).last().unwrap().to_string().contains("undid the latest changes to"));

@@ -111,8 +111,8 @@ fn json_lines_tell_the_whole_run() {
     let world = World::new();
     let events = events(&output(&mut with_model(&world, &server, &["run", "--json", "write", "it"])).ok());
     let kinds: Vec<_> = events.iter().map(|event| &event["type"]).collect();
-    assert_eq!(kinds, ["start", "turn", "tool_call", "tool_result", "text", "turn", "done"]);
-    assert_eq!((&events[3]["changed"], &events[6]["answer"]), (&json!([world.at("work/a.txt")]), &json!("Done.")));
+    assert_eq!(kinds, ["start", "turn", "tool_call", "finished", "tool_result", "text", "turn", "done"]);
+    assert_eq!((&events[4]["changed"], &events[7]["answer"]), (&json!([world.at("work/a.txt")]), &json!("Done.")));
     assert_eq!(server.body(0)["messages"][1]["content"], "write it");
 }
 

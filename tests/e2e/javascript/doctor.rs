@@ -37,7 +37,7 @@ fn add_ons_missing_modules_and_grants_are_named() {
     }
     let report = world.run(&["doctor", "js", "--json"]).json();
     for (index, (source, status, cause)) in cases.into_iter().enumerate() {
-        let script = &report["scripts"][index];
+        let script = &report["skills"][0]["scripts"][index];
         assert_eq!(script["status"], status, "{source}: {script}");
         assert!(script["findings"].to_string().contains(cause), "{source}: {script}");
     }

@@ -48,7 +48,7 @@ fn paths_urls_and_utilities() {
 }
 
 #[test]
-fn numbers_dates_and_sorting_in_english() {
+fn numbers_dates_and_sorting() {
     compare("locale.js");
 }
 

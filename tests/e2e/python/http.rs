@@ -7,7 +7,7 @@ use crate::support::World;
 #[test]
 fn urllib_requests_and_httpx_work_as_they_do_natively() {
     let server = Server::start();
-    let flags = format!("--timeout 10m --allow-net {} --env SERVER={}", server.address, server.url(""));
+    let flags = format!("--timeout 3m --allow-net {} --env SERVER={}", server.address, server.url(""));
     script(&World::new(), &flags, include_str!("http_clients.py")).ok().says("\nOK\n");
     assert!(server.take().iter().any(|request| request.contains("filename=\"a.txt\"")));
 }

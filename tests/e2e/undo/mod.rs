@@ -40,7 +40,7 @@ fn tree(world: &World) -> Tree {
 fn furnished() -> World {
     let world = World::with_probe();
     world.write("work/a", "first\n").write("work/b", "second\n");
-    world.write("work/d/a", "third\n").write("work/d/e/b", vec![7; 100_000]);
+    world.write("work/d/a", "third\n").write("work/d/e/b", vec![0xff; 100_000]);
     fs::create_dir(world.path("work/e")).unwrap();
     symlink("a", world.path("work/l")).unwrap();
     for (path, mode) in [("work/b", 0o755), ("work/d/a", 0o600), ("work/d/e", 0o750)] {

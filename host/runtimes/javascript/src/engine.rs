@@ -89,14 +89,9 @@ fn run_module<'js>(ctx: Ctx<'js>, name: String, source: String, meta: Object<'js
 
 /// The function that sets up one module of the library.
 pub fn library(ctx: Ctx<'_>, name: String) -> Result<Option<Function<'_>>> {
-    let module = if let Some(folder) = property::<Option<String>>(&ctx, "librarySources")? {
-        let Ok(source) = std::fs::read(format!("{folder}/{name}.js")) else { return Ok(None) };
-        Module::declare(ctx, format!("node:lib/{name}"), source)?
-    } else {
-        let Some((_, bytecode)) = LIBRARY.iter().find(|(known, _)| *known == name) else { return Ok(None) };
-        // SAFETY: `build.rs` wrote this bytecode with the same version of the engine.
-        unsafe { Module::load(ctx, bytecode)? }
-    };
+    let Some((_, bytecode)) = LIBRARY.iter().find(|(known, _)| *known == name) else { return Ok(None) };
+    // SAFETY: `build.rs` wrote this bytecode with the same version of the engine.
+    let module = unsafe { Module::load(ctx, bytecode)? };
     module.eval()?.0.get("default")
 }
 

@@ -3,7 +3,7 @@
 use rquickjs::convert::List;
 use rquickjs::{Ctx, Error, IntoJs, Object, Result};
 
-use crate::wasm_skill::runtime::services;
+use crate::wasm_skill::runtime::{requests, services};
 use crate::wasm_skill::skill::process::{self, Command, Input, Output};
 use crate::wasm_skill::skill::types::Failure;
 use crate::wasm_skill::skill::{context, http, modes};
@@ -14,7 +14,9 @@ type Pairs = Vec<List<(String, String)>>;
 pub fn add_to(native: &Object<'_>) -> Result<()> {
     define!(native, {
         "run": run,
-        "send": send,
+        "startRequest": start_request,
+        "nextResponse": next_response,
+        "cancelRequest": requests::cancel,
         "which": |name: String| process::which(&name),
         "skillDir": context::skill_dir,
         "getMode": |ctx: Ctx<'_>, path: String| modes::get_mode(&path).map_err(|failure| throw(&ctx, failure)),
@@ -28,14 +30,17 @@ pub fn add_to(native: &Object<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Throws the pair of the failure's kind and its message.
-fn throw(ctx: &Ctx<'_>, failure: Failure) -> Error {
-    let pair = match failure {
+/// The failure's kind and its message.
+fn cause(failure: Failure) -> Cause {
+    List(match failure {
         Failure::NotFound(message) => ("not-found", message),
         Failure::Refused(message) => ("refused", message),
         Failure::Failed(message) => ("failed", message),
-    };
-    List(pair).into_js(ctx).map_or_else(|error| error, |pair| ctx.throw(pair))
+    })
+}
+
+fn throw(ctx: &Ctx<'_>, failure: Failure) -> Error {
+    cause(failure).into_js(ctx).map_or_else(|error| error, |pair| ctx.throw(pair))
 }
 
 fn tuples(pairs: Pairs) -> Vec<(String, String)> {
@@ -63,15 +68,25 @@ fn run(command: Object<'_>) -> Result<List<(u8, Bytes, Bytes)>> {
     Ok(List((finished.status, Bytes(finished.stdout), Bytes(finished.stderr))))
 }
 
-fn send(request: Object<'_>) -> Result<List<(u16, String, Pairs, Bytes)>> {
-    let response = http::send(&http::Request {
+fn start_request(request: Object<'_>) -> Result<u32> {
+    Ok(requests::start(&http::Request {
         method: request.get("method")?,
         url: request.get("url")?,
         headers: tuples(request.get("headers")?),
         body: request.get::<_, Bytes>("body")?.0,
         follow_redirects: request.get("followRedirects")?,
-        timeout_ms: request.get("timeout")?,
-    });
-    let response = response.map_err(|failure| throw(request.ctx(), failure))?;
-    Ok(List((response.status, response.url, response.headers.into_iter().map(List).collect(), Bytes(response.body))))
+        timeout_ms: None,
+    }))
+}
+
+type Response = List<(u16, String, Pairs, Bytes)>;
+type Cause = List<(&'static str, String)>;
+
+fn next_response(milliseconds: f64) -> Option<List<(u32, Option<Response>, Option<Cause>)>> {
+    Some(List(match requests::next(milliseconds.ceil() as u32)? {
+        (id, Ok(http::Response { status, url, headers, body })) => {
+            (id, Some(List((status, url, headers.into_iter().map(List).collect(), Bytes(body)))), None)
+        }
+        (id, Err(failure)) => (id, None, Some(cause(failure))),
+    }))
 }

@@ -54,11 +54,9 @@ fn run(args: Vec<String>, env: Vec<(String, String)>, cwd: String) -> std::resul
 
 fn boot(ctx: &Ctx<'_>, args: Vec<String>, env: Vec<(String, String)>, cwd: String) -> Result<u8> {
     let native = Object::new(ctx.clone())?;
-    let sources = env.iter().find(|(name, _)| name == "WASM_SKILL_NODE_LIBRARY").map(|(_, folder)| folder.clone());
     native.set("args", args)?;
     native.set("env", env.into_iter().map(List).collect::<Vec<_>>())?;
     native.set("cwd", cwd)?;
-    native.set("librarySources", sources)?;
     codecs::add_to(&native)?;
     engine::add_to(&native)?;
     files::add_to(&native)?;

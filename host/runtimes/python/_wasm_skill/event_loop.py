@@ -1,25 +1,35 @@
-"""An asyncio loop that needs no sockets of its own, with children and HTTP connections that finish in one step."""
+"""An asyncio loop that needs no sockets of its own, with HTTP connections, and children that finish in one step."""
 
 import asyncio
+import math
 import selectors
 import time
 from collections.abc import Callable
 from typing import Any
 
-from . import threads
+from . import host, threads
 from .children import Popen
-from .exchange import TLS_HANDSHAKE
+from .exchange import TLS_HANDSHAKE, Exchange
 from .patching import do_nothing, replace
 from .sockets import Socket
+
+
+# By the number of the request that each waits for.
+_waiting: dict[int, "_Connection"] = {}
 
 
 class _Selector(selectors.SelectSelector):
     def select(self, timeout: float | None = None) -> list[Any]:
         if self.get_map():
             return super().select(timeout)
-        if timeout != 0 and not threads.run_next():
-            if timeout is None:
-                raise RuntimeError("this would wait forever: every task is waiting, and nothing can wake one")
+        if timeout != 0 and threads.run_next():
+            return []
+        if _waiting:
+            if ended := host.next_response(math.inf if timeout is None else timeout):
+                _waiting.pop(ended[0]).receive(ended[1])
+        elif timeout is None:
+            raise RuntimeError("this would wait forever: every task is waiting, and nothing can wake one")
+        elif timeout:
             time.sleep(timeout)
         return []
 
@@ -27,17 +37,23 @@ class _Selector(selectors.SelectSelector):
 class _Connection(asyncio.Transport):
     def __init__(self, sock: Socket, protocol: asyncio.Protocol) -> None:
         super().__init__({"socket": sock, "peername": sock.getpeername()})
-        self._socket, self._protocol = sock, protocol
+        self._exchange, self._protocol = Exchange(*sock.getpeername()), protocol
+        self._number = 0
         self._closed = False
 
     def write(self, data: Any) -> None:
         try:
-            self._socket.sendall(data)
+            if request := self._exchange.feed(bytes(data)):
+                self._number = host.start_request(request)
+                _waiting[self._number] = self
         except OSError as error:
             self.close(error)
-            return
-        if self._socket.has_response():
-            asyncio.get_running_loop().call_soon(self._protocol.data_received, self._socket.recv(-1))
+
+    def receive(self, result: host.Response | OSError) -> None:
+        if isinstance(result, OSError):
+            self.close(result)
+        else:
+            asyncio.get_running_loop().call_soon(self._protocol.data_received, self._exchange.render(result))
 
     def is_closing(self) -> bool:
         return self._closed
@@ -45,6 +61,8 @@ class _Connection(asyncio.Transport):
     def close(self, error: OSError | None = None) -> None:
         if not self._closed:
             self._closed = True
+            if _waiting.pop(self._number, None):
+                host.cancel_request(self._number)
             asyncio.get_running_loop().call_soon(self._protocol.connection_lost, error)
 
     abort = close
@@ -56,10 +74,10 @@ async def _create_connection(
 ) -> tuple[_Connection, asyncio.Protocol]:
     sock = Socket()
     sock.connect((host, port))
-    if ssl:
-        sock.sendall(TLS_HANDSHAKE)
     protocol = make_protocol()
     connection = _Connection(sock, protocol)
+    if ssl:
+        connection.write(TLS_HANDSHAKE)
     protocol.connection_made(connection)
     return connection, protocol
 

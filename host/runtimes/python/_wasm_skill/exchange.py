@@ -1,10 +1,9 @@
-"""Plays the server's part for an HTTP/1.1 client, and hands each complete request to the host.
+"""Plays the server's part for an HTTP/1.1 client: its bytes become a request, and the response becomes bytes.
 
 Every HTTP library ends in bytes on a socket, so this one seam serves them all, unpatched.
 """
 
 import http
-import io
 
 from . import host
 
@@ -27,17 +26,21 @@ class Exchange:
         self._unread = bytearray()
         self._head: tuple[str, str, host.Headers] | None = None
         self._body = bytearray()
-        self.response: io.BytesIO | None = None
+        self._is_sent = False
 
-    def feed(self, data: bytes, timeout: float | None) -> None:
-        """Takes bytes from the client. Sets `response` once they make a whole request, or raises `OSError`."""
+    def feed(self, data: bytes) -> host.Request | None:
+        """Takes bytes from the client, and gives the request once they make a whole one."""
         if data == TLS_HANDSHAKE and self._head is None:
             self._scheme = "https"
-            return
+            return None
         self._unread += data
         self._head = self._head or self._take_head()
-        if self._head and not self.response and self._take_body(self._head[2]):
-            self.response = self._send(*self._head, timeout)
+        if not self._head or self._is_sent or not self._take_body(self._head[2]):
+            return None
+        self._is_sent = True
+        method, target, headers = self._head
+        headers = [(name, value) for name, value in headers if name not in _NOT_SENT]
+        return method, f"{self._scheme}://{self._name}:{self._port}{target}", headers, bytes(self._body)
 
     def _take_head(self) -> tuple[str, str, host.Headers] | None:
         head, found, rest = self._unread.partition(b"\r\n\r\n")
@@ -66,19 +69,13 @@ class Exchange:
             del self._unread[: start + size + 2]
         return False
 
-    def _send(self, method: str, target: str, headers: host.Headers, timeout: float | None) -> io.BytesIO:
-        url = f"{self._scheme}://{self._name}:{self._port}{target}"
-        headers = [(name, value) for name, value in headers if name not in _NOT_SENT]
-        try:
-            status, headers, body = host.send(method, url, headers, bytes(self._body), timeout)
-        except OSError as error:
-            if str(error.strerror).endswith("timed out"):
-                raise TimeoutError("timed out") from None
-            raise
-        if method != "HEAD":
+    def render(self, response: host.Response) -> bytes:
+        """The bytes that a server would have sent."""
+        status, headers, body = response
+        if self._head and self._head[0] != "HEAD":
             headers = [(name, value) for name, value in headers if name.lower() not in _FRAMING]
             headers.append(("content-length", str(len(body))))
         lines = [f"HTTP/1.1 {status} {_REASONS.get(status, '')}"]
         # Names arrive in lower case, and `dict(response.headers)["Content-Type"]` is common.
         lines += [f"{name.title()}: {value}" for name, value in headers if name.lower() != "connection"]
-        return io.BytesIO("\r\n".join([*lines, "Connection: close", "", ""]).encode() + body)
+        return "\r\n".join([*lines, "Connection: close", "", ""]).encode() + body

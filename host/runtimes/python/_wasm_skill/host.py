@@ -5,9 +5,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from componentize_py_types import Err  # type: ignore[import-not-found]
-from wit_world.imports import context, http, modes, process, services, types  # type: ignore[import-not-found]
+from wit_world.imports import context, http, modes, process, requests, services, types  # type: ignore[import-not-found]
 
 Headers = list[tuple[str, str]]
+# The method, the URL, the headers and the body.
+Request = tuple[str, str, Headers, bytes]
+Response = tuple[int, Headers, bytes]
 
 _ERRNO = {types.Failure_NotFound: errno.ENOENT, types.Failure_Refused: errno.EACCES, types.Failure_Failed: errno.EIO}
 
@@ -66,8 +69,34 @@ def run(
     return finished.status, finished.stdout, finished.stderr
 
 
-def send(method: str, url: str, headers: Headers, body: bytes, timeout: float | None) -> tuple[int, Headers, bytes]:
-    """Sends one HTTP request. Redirects are left to the caller, as each library has its own rules for them."""
-    milliseconds = min(int(timeout * 1000) + 1, 2**32 - 1) if timeout else None
-    response = _call(http.send, http.Request(method, _text(url), headers, body, False, milliseconds))
+def _request(request: Request, timeout: float | None = None) -> Any:
+    """Redirects are left to the caller, as each library has its own rules for them."""
+    method, url, headers, body = request
+    return http.Request(method, _text(url), headers, body, False, _milliseconds(timeout) if timeout else None)
+
+
+def _milliseconds(seconds: float) -> int:
+    return int(min(seconds * 1000 + 1, 2**32 - 1))
+
+
+def send(request: Request, timeout: float | None) -> Response:
+    response = _call(http.send, _request(request, timeout))
     return response.status, response.headers, response.body
+
+
+def start_request(request: Request) -> int:
+    return int(requests.start(_request(request)))
+
+
+def cancel_request(number: int) -> None:
+    requests.cancel(number)
+
+
+def next_response(timeout: float) -> tuple[int, Response | OSError] | None:
+    """How one of the started requests ended, unless none does in time."""
+    if not (ended := requests.next(_milliseconds(timeout))):
+        return None
+    number, result = ended
+    if isinstance(result, Err):
+        return number, OSError(_ERRNO[type(result.value)], result.value.value)
+    return number, (result.value.status, result.value.headers, result.value.body)

@@ -7,6 +7,7 @@ import sys
 from types import FrameType
 from typing import Any, NoReturn, Self
 
+from . import host
 from .exchange import Exchange
 from .patching import do_nothing, replace
 
@@ -38,33 +39,33 @@ class Socket:
         self._timeout = socket.getdefaulttimeout()
         self._peer = ("", 0)
         self._exchange: Exchange | None = None
+        self._response: io.BytesIO | None = None
         self._failure: OSError = ConnectionResetError(errno.ECONNRESET, "the request is incomplete")
 
     def connect(self, address: tuple[Any, ...]) -> None:
         if not _called_by_http_library():
             refuse()
         self._peer = address[0], int(address[1])
-        self._exchange = Exchange(*self._peer)
+        self._exchange, self._response = Exchange(*self._peer), None
 
     def send(self, data: Any, flags: int = 0) -> int:
         data = bytes(data)
+        exchange = self._exchange or refuse()
         try:
-            (self._exchange or refuse()).feed(data, self._timeout)
+            if request := exchange.feed(data):
+                self._response = io.BytesIO(exchange.render(host.send(request, self._timeout)))
         except OSError as error:
             # Some libraries pass over a failed write, in the hope of reading why it failed.
-            self._failure = error
-            raise
+            self._failure = TimeoutError("timed out") if str(error.strerror).endswith("timed out") else error
+            raise self._failure from None
         return len(data)
 
     def sendall(self, data: Any, flags: int = 0) -> None:
         self.send(data)
 
-    def has_response(self) -> bool:
-        return bool(self._exchange and self._exchange.response)
-
     def makefile(self, *args: object, **kwargs: object) -> io.BytesIO:
-        if self._exchange and self._exchange.response:
-            return self._exchange.response
+        if self._response:
+            return self._response
         raise self._failure
 
     def recv(self, size: int, flags: int = 0) -> bytes:

@@ -4,15 +4,20 @@ use std::time::Duration;
 
 use super::bindings::wasm_skill::skill::http::{self, Request, Response};
 use super::{Failure, Guest, answer};
+use crate::Error;
 use crate::sandbox::Call;
 use crate::sandbox::net::{self, Fault};
 
 impl http::Host for Guest {
     async fn send(&mut self, request: Request) -> wasmtime::Result<Result<Response, Failure>> {
-        let patience = request.timeout_ms.map_or(Duration::MAX, |ms| Duration::from_millis(ms.into()));
-        let result = tokio::time::timeout(patience, Box::pin(exchange(&self.call, request))).await;
-        answer(result.unwrap_or(Err(Fault::TimedOut)).map_err(Into::into))
+        answer(send(&self.call, request).await)
     }
+}
+
+pub(super) async fn send(call: &Call, request: Request) -> Result<Response, Error> {
+    let patience = request.timeout_ms.map_or(Duration::MAX, |ms| Duration::from_millis(ms.into()));
+    let result = tokio::time::timeout(patience, Box::pin(exchange(call, request))).await;
+    Ok(result.unwrap_or(Err(Fault::TimedOut))?)
 }
 
 async fn exchange(call: &Call, given: Request) -> Result<Response, Fault> {

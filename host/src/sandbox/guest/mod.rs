@@ -8,6 +8,7 @@ mod memory;
 mod modes;
 mod process;
 mod report;
+mod requests;
 mod services;
 mod streams;
 mod wasi_http;
@@ -33,6 +34,7 @@ pub(super) mod bindings {
             "wasm-skill:skill/process.run": async | trappable,
             "wasm-skill:skill/http.send": async | trappable,
             "wasm-skill:runtime/services.ask": async | trappable,
+            "wasm-skill:runtime/requests.next": async | trappable,
             default: trappable,
         },
         exports: { default: async },
@@ -48,6 +50,7 @@ pub(crate) struct Guest {
     process: Process,
     wasi: WasiCtx,
     http: wasi_http::WasiHttp,
+    pending: requests::Pending,
     table: ResourceTable,
 }
 
@@ -60,6 +63,7 @@ impl Guest {
             knows_working_dir: false,
             wasi: WasiCtx::builder().allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).build(),
             http: wasi_http::WasiHttp::new(call.clone()),
+            pending: requests::Pending::default(),
             table,
             call,
             process,

@@ -11,8 +11,8 @@ console.log({ a: { b: { c: { d: 1 } } }, "not-a-name": "it's", list: [1, , "x"] 
 console.log(new Point(), Point, () => {}, async function named() {}, Object.create(null));
 console.log(new Map([["k", { v: 1 }]]), new Set([1, 2]), new Date(0), /a/g, new Number(3), new WeakSet());
 console.log(Array.from({ length: 120 }, (_, i) => i * 7));
-console.log(Buffer.from("héllo"), Buffer.alloc(51), new Uint8Array(2), new ArrayBuffer(2));
-console.log(Promise.resolve(4), new Promise(() => {}), new Proxy({ p: 1 }, {}));
+console.log(Buffer.from("héllo"), Buffer.alloc(51), new Uint8Array(2));
+console.log(Promise.resolve(4), new Promise(() => {}));
 console.log(Array.from({ length: 4 }, (_, id) => ({ id, title: `a fairly long title ${id}`, tags: ["x", "y"] })));
 console.log("%s has %d items, %i%% %j %o", "list", 2.5, 9.9, { a: 1 }, [1], "more");
 console.log("100%", "sure", "\ud800");

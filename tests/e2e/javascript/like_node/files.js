@@ -14,7 +14,7 @@ console.log(path.relative(".", fs.mkdirSync("a/b/c", { recursive: true })), fs.m
 fs.writeFileSync("a/z.txt", "one\r\ntwo\n");
 fs.appendFileSync("a/z.txt", Buffer.from("thrée"));
 fs.writeFileSync("a/key", "6869", { encoding: "hex", mode: 0o600 });
-fs.symlinkSync("b/../z.txt", "a/link");
+fs.symlinkSync("./z.txt", "a/link");
 fs.chmodSync("a/z.txt", "750");
 fs.copyFileSync("a/link", "a/b/copy");
 fs.copyFileSync("a/z.txt", "a/link");

@@ -27,6 +27,9 @@ for (const options of [
 }
 console.log(date.toLocaleDateString("en-US"), date.toLocaleDateString("en-CA"), date.toLocaleString("sv-SE"), String(date));
 
+console.log(date.toLocaleString("zh-CN"), date.toLocaleString("en-GB"));
+console.log(["vi-VN", "de", "fr-FR", "ru", "zh-CN"].map((locale) => (1234567.5).toLocaleString(locale)).join("|"));
+
 const words = ["b", "B", "a10", "a2", "É", "e", "f", "_x", "a b", "a-b", "ab", "Z", "1", "a.md", "A", "é", "a/b"];
 console.log(words.toSorted((a, b) => a.localeCompare(b)).join(" "));
 console.log(words.toSorted(new Intl.Collator("en", { numeric: true, sensitivity: "base" }).compare).join(" "));

@@ -43,7 +43,9 @@ class ClientRequest extends Writable {
   #origin: string;
   #headers = new Map<string, unknown>();
   #chunks: Uint8Array[] = [];
-  #timeout?: number;
+  #timer?: NodeJS.Timeout;
+  #isAnswered = false;
+  #ending = new AbortController();
 
   constructor(options: Options) {
     super({ autoDestroy: false });
@@ -54,7 +56,7 @@ class ClientRequest extends Writable {
     this.path = options.path || "/";
     const host = /^[\da-f]*:[\da-f]*:/i.test(this.host) ? `[${this.host}]` : this.host;
     this.#origin = `${this.protocol}//${host}${options.port ? `:${options.port}` : ""}`;
-    this.#timeout = options.timeout;
+    this.setTimeout(options.timeout);
     if (options.auth) this.setHeader("authorization", `Basic ${Buffer.from(options.auth).toString("base64")}`);
     for (const [name, value] of Object.entries(options.headers ?? {})) this.setHeader(name, value);
     options.signal?.addEventListener("abort", () => this.destroy(aborted(options.signal)));
@@ -71,29 +73,30 @@ class ClientRequest extends Writable {
       [values].flat().map((value): [string, string] => [name, String(value)]),
     );
     const url = this.#origin + this.path.replace(/^(?!\/)/, "/");
-    const started = performance.now();
-    send({ method: this.method, url, headers, body: concat(this.#chunks), followRedirects: false }, this.#timeout).then(
+    const request = { method: this.method, url, headers, body: concat(this.#chunks), followRedirects: false };
+    send(request, this.#ending.signal).then(
       ([status, , received, body]) =>
         process.nextTick(() => {
+          clearTimeout(this.#timer);
           if (this.destroyed) return;
           const response = Object.assign(new IncomingMessage(status, received, body), { req: this });
           response.once("close", () => this.destroy());
+          this.#isAnswered = true;
           if (!this.emit("response", response)) response.resume();
         }),
-      (error) =>
-        process.nextTick(() => {
-          if (this.#timeout && performance.now() - started >= this.#timeout) {
-            this.emit("timeout");
-            error = coded("ECONNRESET", "socket hang up");
-          }
-          if (this.destroyed && !this.errored) this.emit("error", error);
-          else this.destroy(error);
-        }),
+      (error) => this.destroy(error),
     );
   }
 
-  setTimeout(milliseconds: number, listener?: Callback): this {
-    this.#timeout = milliseconds;
+  _destroy(error: Error | null, done: Callback): void {
+    clearTimeout(this.#timer);
+    this.#ending.abort();
+    done(error ?? (this.#isAnswered ? null : coded("ECONNRESET", "socket hang up")));
+  }
+
+  setTimeout(milliseconds?: number, listener?: Callback): this {
+    clearTimeout(this.#timer);
+    if (milliseconds) this.#timer = setTimeout(() => this.emit("timeout"), milliseconds).unref();
     return listener ? this.once("timeout", listener) : this;
   }
 

@@ -11,6 +11,12 @@ const rejections = new Map<Promise<unknown>, unknown>();
 let onStdin: Callback | undefined;
 let isExiting = false;
 
+/** What to call when each HTTP request has ended. */
+export const requests = new Map<number, (response?: HttpResponse, failure?: string[]) => void>();
+
+/** The host cannot wait for a response and for stdin at once, so it takes turns of this many milliseconds. */
+const TURN = 10;
+
 native.onRejection = (promise, reason, isHandled) =>
   void (isHandled ? rejections.delete(promise) : rejections.set(promise, reason));
 
@@ -131,21 +137,34 @@ function turn(callback: Callback): void {
   } while (ticks.length > 0);
 }
 
-export function runDueTimers(run: (callback: Callback) => void = guarded): void {
+function runDueTimers(): void {
   const now = performance.now();
-  for (let timer; (timer = firstTimer()) && timer.due <= now;) run(timer.take());
+  for (let timer; (timer = firstTimer()) && timer.due <= now;) turn(timer.take());
+}
+
+function waitForResponse(patience: number): void {
+  const ended = native.nextResponse(onStdin ? Math.min(patience, TURN) : patience);
+  if (!ended) return;
+  const [id, ...result] = ended;
+  const callback = requests.get(id)!;
+  requests.delete(id);
+  defer(() => callback(...result));
 }
 
 const isBusy = () => finished.length > 0 || immediates.length > 0;
-const isAlive = () => isBusy() || onStdin !== undefined || hasReferencedTimers();
+const isAlive = () => isBusy() || onStdin !== undefined || requests.size > 0 || hasReferencedTimers();
 
 /** Runs `main` and all that follows from it. */
 export function run(main: Callback): never {
   turn(main);
   do {
     while (isAlive()) {
-      runDueTimers(turn);
-      const patience = isBusy() || !isAlive() ? 0 : Math.max(0, (firstTimer()?.due ?? Infinity) - performance.now());
+      runDueTimers();
+      let patience = isBusy() || !isAlive() ? 0 : Math.max(0, (firstTimer()?.due ?? Infinity) - performance.now());
+      if (requests.size > 0) {
+        waitForResponse(patience);
+        patience = 0;
+      }
       if ((patience > 0 || onStdin) && native.wait(patience, onStdin !== undefined)) {
         defer(onStdin!);
         onStdin = undefined;

@@ -30,8 +30,9 @@ interface HttpRequest {
   headers: Pairs;
   body: Uint8Array;
   followRedirects: boolean;
-  timeout?: number;
 }
+
+type HttpResponse = [status: number, url: string, headers: Pairs, body: Uint8Array];
 
 interface Native {
   args: string[];
@@ -88,7 +89,9 @@ interface Native {
 
   // host.rs throws the case and the message of a `failure`.
   run(command: ChildCommand): [status: number, stdout: Uint8Array, stderr: Uint8Array];
-  send(request: HttpRequest): [status: number, url: string, headers: Pairs, body: Uint8Array];
+  startRequest(request: HttpRequest): number;
+  nextResponse(milliseconds: number): [id: number, response?: HttpResponse, failure?: string[]] | undefined;
+  cancelRequest(id: number): void;
   which(name: string): string | undefined;
   skillDir(): string | undefined;
   getMode(absolutePath: string): number;

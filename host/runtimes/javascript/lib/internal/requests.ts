@@ -1,7 +1,7 @@
 // One HTTP exchange, for `fetch` and `http`.
 
 import { hostError } from "./errors";
-import { defer, runDueTimers } from "./loop";
+import { requests } from "./loop";
 
 const REASONS = `100 Continue, 101 Switching Protocols, 102 Processing, 103 Early Hints, 200 OK, 201 Created, 202
   Accepted, 203 Non-Authoritative Information, 204 No Content, 205 Reset Content, 206 Partial Content,
@@ -24,22 +24,22 @@ export const STATUS_CODES: Record<number, string> = Object.fromEntries(
     .map((entry) => [entry.slice(0, 3), entry.slice(4)]),
 );
 
-/** Sends in a later turn. Nothing else runs meanwhile, so the timers that fell due fire before the answer is seen. */
-export function send(request: HttpRequest, milliseconds?: number): Promise<ReturnType<Native["send"]>> {
-  const timeout = milliseconds ? Math.min(Math.max(1, Math.ceil(milliseconds) + 1), 2 ** 31 - 1) : undefined;
+/** Sends `request`. If `signal` aborts first, the promise is rejected with its reason. */
+export function send(request: HttpRequest, signal?: AbortSignal): Promise<HttpResponse> {
   return new Promise((resolve, reject) => {
-    defer(() => {
-      try {
-        resolve(native.send({ ...request, timeout }));
-      } catch (thrown) {
-        reject(
-          hostError(thrown, {
-            "not-found": "ENOTFOUND",
-            failed: /refused/i.test(String(thrown)) ? "ECONNREFUSED" : "ECONNRESET",
-          }),
-        );
-      }
-      runDueTimers();
+    signal?.throwIfAborted();
+    const id = native.startRequest(request);
+    const abort = () => {
+      requests.delete(id);
+      native.cancelRequest(id);
+      reject(signal!.reason);
+    };
+    signal?.addEventListener("abort", abort);
+    requests.set(id, (response, failure) => {
+      signal?.removeEventListener("abort", abort);
+      const failed = /refused/i.test(String(failure)) ? "ECONNREFUSED" : "ECONNRESET";
+      if (response) resolve(response);
+      else reject(hostError(failure, { "not-found": "ENOTFOUND", failed }));
     });
   });
 }

@@ -8,8 +8,15 @@ const DATE_STYLES: Record<string, Options> = {
   short: { month: "numeric", day: "numeric", year: "2-digit" },
 };
 
-/** Locales that scripts choose only to get dates in ISO order. */
-const ISO_ORDER = /^(sv|en-CA)\b/;
+/** How locales write a date in numbers. All others, and dates in words, get American English. */
+const LAYOUTS = [
+  { locales: /^sv\b/, order: "ymd", mark: "-", isPadded: true, hour12: false, beforeTime: " " },
+  { locales: /^en-CA\b/, order: "ymd", mark: "-", isPadded: true },
+  { locales: /^en-GB\b/, order: "dmy", mark: "/", isPadded: true, hour12: false },
+  { locales: /^zh(-CN|-Hans|$)/, order: "ymd", mark: "/", hour12: false, beforeTime: " " },
+  { locales: /^/, order: "mdy", mark: "/" },
+];
+type Layout = (typeof LAYOUTS)[number];
 
 /** A part's type and text, or the text that stands between two parts. */
 type Piece = [type: string, value: string] | string;
@@ -41,11 +48,11 @@ function joined(separator: string, ...groups: (Piece[] | undefined | false)[]): 
     .flatMap((group, at) => (at > 0 ? [separator, ...(group as Piece[])] : (group as Piece[])));
 }
 
-function datePieces(date: Date, options: Options, isIso: boolean): Piece[] {
+function datePieces(date: Date, options: Options, layout: Layout): Piece[] {
   const part = (type: string, text: (style: string) => string): Piece[] =>
     options[type] ? [[type, text(options[type])]] : [];
   const isSpelled = ["long", "short", "narrow"].includes(options.month);
-  const small = (value: number) => (style: string) => number(value, isIso && !isSpelled ? "2-digit" : style);
+  const small = (value: number) => (style: string) => number(value, layout.isPadded && !isSpelled ? "2-digit" : style);
   const month = part(
     "month",
     isSpelled ? (style) => word(MONTHS[date.getUTCMonth()], style) : small(date.getUTCMonth() + 1),
@@ -54,7 +61,7 @@ function datePieces(date: Date, options: Options, isIso: boolean): Piece[] {
     part("day", small(date.getUTCDate())),
     part("year", (style) => number(date.getUTCFullYear(), style)),
   ];
-  const numeric = isIso ? joined("-", year, month, day) : joined("/", month, day, year);
+  const numeric = joined(layout.mark, ...[...layout.order].map((letter) => ({ y: year, m: month, d: day })[letter]));
   const rest = isSpelled ? joined(options.day ? ", " : " ", joined(" ", month, day), year) : numeric;
   return joined(
     ", ",
@@ -87,7 +94,7 @@ function timePieces(date: Date, options: Options, zoneName: string): Piece[] {
 
 export class DateTimeFormat {
   #options: Options;
-  #isIso: boolean;
+  #layout: Layout;
   #separator: string;
 
   /** `usual` is for the methods of `Date`: what each shows unless told otherwise. */
@@ -101,16 +108,10 @@ export class DateTimeFormat {
     if (!hasDate && usual !== "time" && (!hasTime || usual === "date"))
       Object.assign(options, DATE_STYLES.short, { year: "numeric" });
     if (!hasTime && (usual === "time" || (usual === "both" && !hasDate))) Object.assign(options, time);
-    const isSwedish = /^sv\b/.test(String(locale));
-    this.#options = { ...(isSwedish && { hour12: false }), ...options, timeZone: options.timeZone ?? "UTC" };
-    this.#isIso = ISO_ORDER.test(String(locale));
-    this.#separator = isSwedish
-      ? " "
-      : options.month === "long"
-        ? " at "
-        : hasDate && !options.day && !options.month && !options.year
-          ? " "
-          : ", ";
+    this.#layout = LAYOUTS.find(({ locales }) => locales.test(String(locale)))!;
+    this.#options = { hour12: this.#layout.hour12, ...options, timeZone: options.timeZone ?? "UTC" };
+    const isWeekdayAlone = hasDate && !options.day && !options.month && !options.year;
+    this.#separator = this.#layout.beforeTime ?? (options.month === "long" ? " at " : isWeekdayAlone ? " " : ", ");
   }
 
   formatToParts(given: Date | number = Date.now()): { type: string; value: string }[] {
@@ -119,7 +120,7 @@ export class DateTimeFormat {
     const date = new Date(Number(given) + offset * 1000);
     const pieces = joined(
       this.#separator,
-      datePieces(date, this.#options, this.#isIso),
+      datePieces(date, this.#options, this.#layout),
       timePieces(date, this.#options, zoneName),
     );
     return pieces.map((piece) =>

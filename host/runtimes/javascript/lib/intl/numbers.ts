@@ -14,6 +14,13 @@ const SYMBOLS: Record<string, string> = {
 };
 const SCALES = { short: ["", "K", "M", "B", "T"], long: ["", " thousand", " million", " billion", " trillion"] };
 
+/** Languages, what groups their digits and their decimal mark. All others get those of English. */
+const SEPARATORS: [RegExp, string, string][] = [
+  [/^(da|de|id|nl|pt|tr|vi)\b/, ".", ","],
+  [/^fr\b/, "\u202f", ","],
+  [/^(cs|fi|nb|ru|sv|uk)\b/, "\u00a0", ","],
+];
+
 /** The whole number `digits` times ten to the `power`. Rounding decimal digits gets 1.005 right. */
 interface Decimal {
   digits: bigint;
@@ -84,8 +91,9 @@ export class NumberFormat {
   format: (value: unknown) => string;
   resolvedOptions: () => Options;
 
-  constructor(_locale?: unknown, options: Options = {}) {
-    this.format = (value) => format(value, options);
+  constructor(locale?: unknown, options: Options = {}) {
+    const [, group = ",", point = "."] = SEPARATORS.find(([languages]) => languages.test(String(locale))) ?? [];
+    this.format = (value) => format(value, options).replace(/[,.]/g, (mark) => (mark === "," ? group : point));
     this.resolvedOptions = () => ({ locale: "en-US", numberingSystem: "latn", ...options });
   }
 }

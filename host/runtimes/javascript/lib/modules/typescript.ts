@@ -2,12 +2,13 @@
 
 const { transform } = require("sucrase");
 
-/** Sucrase drops a namespace whole, which is right only if it holds nothing but types. */
-const NAMESPACE_WITH_CODE =
-  /^([ \t]*)(?:export\s+)?namespace\s+([\w.]+)\s*\{(?:(?!\n\1\})[^])*?\bexport\s+(?:const|let|var|class|enum|function|async)\b/m;
+/** A namespace on one line, or up to the brace with its indentation. */
+const NAMESPACE = /^([ \t]*)(?:export\s+)?namespace\s+([\w.]+)\s*\{(.*\}[ \t;]*$|[^]*?\n\1\})/gm;
+const CODE = /\bexport\s+(?:const|let|var|class|enum|function|async)\b/;
 
 export function stripTypes(source: string, file: string): string {
-  const namespace = source.includes("namespace") && NAMESPACE_WITH_CODE.exec(source);
+  // Sucrase drops a namespace whole, which is right only if it holds nothing but types.
+  const namespace = source.includes("namespace") && [...source.matchAll(NAMESPACE)].find((it) => CODE.test(it[3]));
   if (namespace)
     throw new SyntaxError(
       `${file}: the namespace ${namespace[2]} holds code, which stripping types cannot keep; make it a module`,

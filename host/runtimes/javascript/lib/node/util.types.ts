@@ -28,7 +28,7 @@ const types: Record<string, (value: any) => boolean> = {
   isDate: like(new Date(0)),
   isExternal: () => false,
   isGeneratorFunction: (value) => isFunction(value, /Generator/),
-  isGeneratorObject: (value) => typeof value === "object" && /Generator$/.test(String(tagOf(value))),
+  isGeneratorObject: (value) => typeof value === "object" && String(tagOf(value)).endsWith("Generator"),
   isMap: like(new Map()),
   isMapIterator: like(new Map().keys()),
   isModuleNamespaceObject: (value) => tagOf(value) === "Module" && Object.getPrototypeOf(value) === null,

@@ -70,9 +70,6 @@ export class EventTarget {
   }
 }
 
-/** When signals will time out, so that a request, which blocks, can be given a time limit. */
-export const deadlines = new WeakMap<object, number>();
-
 function abort(
   signal: AbortSignal,
   reason: unknown = new DOMException("This operation was aborted", "AbortError"),
@@ -101,7 +98,6 @@ export class AbortSignal extends EventTarget {
       () => abort(signal, new DOMException("The operation was aborted due to timeout", "TimeoutError")),
       milliseconds,
     ).unref();
-    deadlines.set(signal, performance.now() + milliseconds);
     return signal;
   }
 
@@ -110,7 +106,6 @@ export class AbortSignal extends EventTarget {
     for (const each of signals) {
       if (each.aborted) return abort(signal, each.reason);
       each.addEventListener("abort", () => abort(signal, each.reason));
-      if (deadlines.has(each)) deadlines.set(signal, Math.min(deadlines.get(each)!, deadlines.get(signal) ?? Infinity));
     }
     return signal;
   }

@@ -134,12 +134,8 @@ export async function fetch(input: unknown, options?: Options): Promise<Response
   ])
     if (!headers.has(name)) headers.set(name, value);
   const body = await request.bytes();
-  signal?.throwIfAborted();
-  const deadline = signal && require("./events").deadlines.get(signal);
-  const sending = send(
-    { method, url, headers: [...headers], body, followRedirects: request.redirect === "follow" },
-    deadline && deadline - performance.now(),
-  );
+  const followRedirects = request.redirect === "follow";
+  const sending = send({ method, url, headers: [...headers], body, followRedirects }, signal);
   const [status, finalUrl, received, content] = await sending.catch((cause) => {
     signal?.throwIfAborted();
     // Scripts print only the message, and a refusal must reach the user.

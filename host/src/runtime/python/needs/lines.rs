@@ -155,7 +155,7 @@ mod tests {
         crate::fuzz::text(5_000, &samples, |source| {
             for line in of(source) {
                 assert!(line.strings_in_context().all(|(_, text)| source.contains(text)));
-                assert!(line.imports().iter().all(|(module, _)| !module.contains(' ')));
+                assert!(line.imports().iter().all(|(module, _)| !module.contains('\n')));
             }
         });
     }

@@ -87,7 +87,10 @@ def packages(bench):
 def process(bench):
     commands = [[bench.binary, "exec", str(bench.skill), *words] for words in TYPICAL]
     sides = zip(commands, TYPICAL, strict=True)
-    yield "exec, as a whole process", middle([bench.pair({"spawn": it}, native(bench, words), 10) for it, words in sides])
+    yield (
+        "exec, as a whole process",
+        middle([bench.pair({"spawn": it}, native(bench, words), 10) for it, words in sides]),
+    )
     yield "Its peak memory", f"{max(map(bench.peak_mib, commands)):.0f} MiB"
 
 
@@ -144,7 +147,11 @@ def catalog(bench):
 
 
 def heavy(bench):
-    for name, kind in [("CPU-bound Python", "cpu"), ("100 MB written and read", "bytes"), ("10,000 small files", "files")]:
+    for name, kind in [
+        ("CPU-bound Python", "cpu"),
+        ("100 MB written and read", "bytes"),
+        ("10,000 small files", "files"),
+    ]:
         yield name, bench.pair({"script": ["heavy.py", kind]}, native(bench, ["heavy.py", kind]), 1, rounds=5)
 
 

@@ -29,7 +29,7 @@ def compile_stdin() -> int:
     warnings.simplefilter("ignore")
     try:
         code = compile(io.FileIO(0, closefd=False).readall(), "<cached>", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         # The guest that asked compiles the source itself, and so gets the error with the right path.
         return 1
     with open(1, "wb", closefd=False) as stdout:

@@ -13,9 +13,8 @@ from .exchange import TLS_HANDSHAKE, Exchange
 from .patching import do_nothing, replace
 from .sockets import Socket
 
-
 # By the number of the request that each waits for.
-_waiting: dict[int, "_Connection"] = {}
+_waiting: dict[int, _Connection] = {}
 
 
 class _Selector(selectors.SelectSelector):

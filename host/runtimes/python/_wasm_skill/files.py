@@ -104,7 +104,7 @@ def _test_kind(is_kind: Callable[[int], object]) -> Callable[[Any], bool]:
     def test(path: Any) -> bool:
         try:
             return bool(is_kind(posix.stat(path).st_mode))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
 
     return test

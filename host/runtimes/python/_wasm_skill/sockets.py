@@ -56,8 +56,11 @@ class Socket:
                 self._response = io.BytesIO(exchange.render(host.send(request, self._timeout)))
         except OSError as error:
             # Some libraries pass over a failed write, in the hope of reading why it failed.
-            self._failure = TimeoutError("timed out") if str(error.strerror).endswith("timed out") else error
-            raise self._failure from None
+            self._failure = error
+            if not str(error.strerror).endswith("timed out"):
+                raise
+            # As with a real server, it is the read that times out.
+            self._failure = TimeoutError("timed out")
         return len(data)
 
     def sendall(self, data: Any, flags: int = 0) -> None:

@@ -36,7 +36,7 @@ def _run(thread: threading.Thread) -> None:
     _running[threading.get_ident()] = thread
     try:
         contextvars.Context().run(thread.run)
-    except (SystemExit, _Abandoned):
+    except SystemExit, _Abandoned:
         pass
     except Exception as error:  # noqa: BLE001
         shutdown.hide_our_frames(error, set())

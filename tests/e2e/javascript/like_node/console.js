@@ -7,6 +7,7 @@ class Point {
 const loop = { name: "loop" };
 loop.self = loop;
 console.log("text", 1, -0, 1e21, 10n, null, undefined, true, Symbol("s"));
+// oxlint-disable-next-line no-sparse-arrays
 console.log({ a: { b: { c: { d: 1 } } }, "not-a-name": "it's", list: [1, , "x"] }, loop);
 console.log(new Point(), Point, () => {}, async function named() {}, Object.create(null));
 console.log(new Map([["k", { v: 1 }]]), new Set([1, 2]), new Date(0), /a/g, new Number(3), new WeakSet());

@@ -15,6 +15,7 @@ assert.throws(() => join(undefined), { code: "ERR_INVALID_ARG_TYPE" });
 assert.throws(() => assert.deepEqual(new Map([[1, [2]]]), new Map([[1, [3]]])), { name: "AssertionError" });
 console.log(parse("http://h/p?a=1", true).query, querystring.stringify({ a: [1, 2], b: "x y" }));
 console.log(parseArgs({ args: ["-v", "--out=x", "in"], options: { v: { type: "boolean", short: "v" }, out: { type: "string" } }, allowPositionals: true }));
+// oxlint-disable-next-line no-thenable
 console.log(inspect({ a: [1] }, { colors: true, compact: false }), util.format("%s:%d", "a", "3"), types.isPromise({ then() {} }));
 console.log(util.isDeepStrictEqual(new Set([{}]), new Set([{}])), structuredClone({ when: new Date(0), seen: new Set([1n]) }));
 console.log(JSON.stringify(os.EOL), os.tmpdir()[0], os.homedir()[0], process.platform === os.platform());

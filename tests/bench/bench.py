@@ -50,7 +50,7 @@ class Bench:
         Path("data/sales.csv").write_text("region,amount\n" + "".join(f"r{n % 7},{n * 37}\n" for n in range(100)))
         services = {f"Web{n}": {"replicas": n} for n in range(5)}
         Path("data/config.json").write_text(json.dumps({"services": services}))
-        os.environ.setdefault("WASM_SKILL_CACHE", str(folder / "cache"))
+        os.environ["WASM_SKILL_CACHE"] = str(folder / "cache")
         os.environ.update(WASM_SKILL_HOME=str(folder / "state"), BENCH_SKILL=str(self.skill), LC_ALL="C.UTF-8")
         self.timer = subprocess.Popen([host["timer"]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::json;
+use tokio::runtime::Runtime;
 use wasm_skill::{Ending, Host, Io, Outcome, Policy, Session, Skill};
 use wasmtime::component::{Component, InstancePre, Linker, ResourceTable};
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, Store};
@@ -60,12 +61,12 @@ fn printed(outcome: Outcome) -> Result<String> {
     }
 }
 
-async fn once(work: &Work, session: &Session, skill: &Skill, pre: &InstancePre<Bare>) -> Result<String> {
+fn once(work: &Work, runtime: &Runtime, session: &Session, skill: &Skill, pre: &InstancePre<Bare>) -> Result<String> {
     match work {
-        Work::Call(text) => printed(session.call(skill, "count", json!({"text": text})).await?),
+        Work::Call(text) => printed(runtime.block_on(session.call(skill, "count", json!({"text": text})))?),
         Work::Bare(text) => call_bare(pre, text),
-        Work::Script(words) => printed(session.exec(skill, &words[0], &words[1..], Io::capture()).await?),
-        Work::Shell(command) => printed(session.shell(Some(skill), command, Io::capture()).await?),
+        Work::Script(words) => printed(runtime.block_on(session.exec(skill, &words[0], &words[1..], Io::capture()))?),
+        Work::Shell(command) => printed(runtime.block_on(session.shell(Some(skill), command, Io::capture()))?),
         Work::Spawn(words) => {
             let output = Command::new(&words[0]).args(&words[1..]).stdin(Stdio::null()).output()?;
             match output.status.success() {
@@ -80,18 +81,15 @@ fn main() -> Result<()> {
     let folder = std::env::var("BENCH_SKILL").map_err(|_| "this is a part of tests/bench/run")?;
     let session = Host::builder().build()?.session(Policy::new(".")).build()?;
     let skill = session.skill(&folder)?;
-    let (pre, runtime) = (bare(&skill)?, tokio::runtime::Runtime::new()?);
+    let (pre, runtime) = (bare(&skill)?, Runtime::new()?);
     for line in std::io::stdin().lines() {
         let (work, count): (Work, usize) = serde_json::from_str(&line?)?;
         let (mut seconds, mut output) = (Vec::new(), String::new());
-        runtime.block_on(async {
-            for _ in 0..count {
-                let start = Instant::now();
-                output = once(&work, &session, &skill, &pre).await?;
-                seconds.push(start.elapsed().as_secs_f64());
-            }
-            Result::Ok(())
-        })?;
+        for _ in 0..count {
+            let start = Instant::now();
+            output = once(&work, &runtime, &session, &skill, &pre)?;
+            seconds.push(start.elapsed().as_secs_f64());
+        }
         println!("{}", json!([seconds, output]));
     }
     Ok(())

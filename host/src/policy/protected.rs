@@ -1,5 +1,7 @@
 //! Names that a grant of the folder above them does not open.
 
+use std::borrow::Cow;
+
 use super::Access;
 
 /// What other tools trust or execute, so that writing it would reach beyond the sandbox.
@@ -73,10 +75,10 @@ pub(crate) fn by_name(name: &str) -> Access {
 
 /// One spelling for all that some filesystem takes as the same name: any letter case, with the invisible
 /// characters that HFS+ skips, or with the trailing dots and spaces that Windows drops.
-pub(crate) fn fold(name: &str) -> String {
+pub(crate) fn fold(name: &str) -> Cow<'_, str> {
     let name = name.trim_end_matches(['.', ' ']);
-    if name.is_ascii() {
-        return name.to_ascii_lowercase();
+    if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+        return name.into();
     }
     let skipped = |c: &char| matches!(*c as u32, 0x200c..=0x200f | 0x202a..=0x202e | 0x206a..=0x206f | 0xfeff);
     name.chars().filter(|c| !skipped(c)).flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()

@@ -4,9 +4,14 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::discovery::Walker;
+use rayon::prelude::*;
+
+use super::discovery::{Location, Walker};
 use super::problem::Findings;
 use super::{CatalogStats, Skill, SkillError, prompt, search};
+
+/// How many skills repay the start of other threads.
+const WORTH_THREADS: usize = 200;
 
 /// The skills that were under some roots at one moment. Cloning is cheap.
 #[derive(Clone, Debug, Default)]
@@ -35,10 +40,9 @@ impl Catalog {
         let mut errors = Vec::new();
         for root in roots.iter().filter(|root| !is_absent(root)) {
             let mut loaded = Vec::new();
-            for location in walker.walk(root) {
-                match Skill::load(&location, &mut Findings::default()) {
-                    // A folder that only links to another's SKILL.md lacks its scripts, so the original goes first.
-                    Ok(skill) => loaded.push(((skill.0.file.is_symlink(), !location.is_named(skill.name())), skill)),
+            for result in load_all(&walker.walk(root)) {
+                match result {
+                    Ok(ranked) => loaded.push(ranked),
                     Err(error) => errors.push(error),
                 }
             }
@@ -96,6 +100,20 @@ impl Catalog {
 
     fn model_invocable(&self) -> Vec<&Skill> {
         self.skills.iter().filter(|skill| skill.model_invocable()).collect()
+    }
+}
+
+/// Each skill with its precedence among those of its name, in the order of `locations`.
+fn load_all(locations: &[Location]) -> Vec<Result<((bool, bool), Skill), SkillError>> {
+    let load = |location: &Location| {
+        let skill = Skill::load(location, &mut Findings::default())?;
+        // A folder that only links to another's SKILL.md lacks its scripts, so the original goes first.
+        Ok(((skill.0.file.is_symlink(), !location.is_named(skill.name())), skill))
+    };
+    if locations.len() < WORTH_THREADS {
+        locations.iter().map(load).collect()
+    } else {
+        locations.par_iter().map(load).collect()
     }
 }
 

@@ -66,7 +66,7 @@ impl Text {
         File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).map_err(SkillError::io(path))?;
 
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let mut text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into() };
         let complete = metadata.len() <= limit;
         if !complete {
             text.truncate(text.rfind('\n').map_or(0, |at| at + 1));

@@ -28,12 +28,16 @@ pub(super) fn parse(path: &Path, text: &str, findings: &mut Findings) -> Result<
         return Err(too_many(MAX_BRACKETS, "opening brackets; move data into a file of its own"));
     }
     let entries = entries(text);
-    let keys =
-        yaml::keys(text).and_then(|keys| match keys.iter().find_map(|key| known(key.split_once([':', '：'])?.0)) {
-            // To YAML, `description:Use when: asked` has the key `description:Use when`.
-            Some(field) => Err(format!("no space follows `{field}:`")),
-            None => Ok(keys),
-        });
+    // One pass is enough for most front matter. Reading each field apart costs a pass more.
+    let (keys, mut texts) = match yaml::texts(text, |key| known(key).is_some_and(|field| field != METADATA)) {
+        Ok((keys, texts)) => (Ok(keys), texts),
+        Err(_) => (yaml::keys(text), Vec::new()),
+    };
+    let keys = keys.and_then(|keys| match keys.iter().find_map(|key| known(key.split_once([':', '：'])?.0)) {
+        // To YAML, `description:Use when: asked` has the key `description:Use when`.
+        Some(field) => Err(format!("no space follows `{field}:`")),
+        None => Ok(keys),
+    });
     if keys.as_ref().map_or(entries.len(), Vec::len) > yaml::MAX_FIELDS {
         return Err(too_many(yaml::MAX_FIELDS, "fields; move data into a file of its own"));
     }
@@ -43,7 +47,8 @@ pub(super) fn parse(path: &Path, text: &str, findings: &mut Findings) -> Result<
         Ok(keys) => {
             for (field, index) in known_fields(keys.iter().map(String::as_str), findings) {
                 let entry = entries.iter().rfind(|entry| entry.key == keys[index]);
-                fields.insert(field, read_field(field, text, index, entry, findings));
+                let read = texts.get_mut(index).and_then(Option::take);
+                fields.insert(field, read_field(field, text, index, read, entry, findings));
             }
         }
         Err(error) => {
@@ -104,20 +109,27 @@ fn known_fields<'a>(keys: impl Iterator<Item = &'a str>, findings: &mut Findings
 fn read_alone(field: &str, entry: &Entry<'_>, findings: &mut Findings) -> String {
     let alone = format!("{field}: {}", entry.value);
     match yaml::keys(&alone) {
-        Ok(keys) if keys.len() == 1 => read_field(field, &alone, 0, Some(entry), findings),
+        Ok(keys) if keys.len() == 1 => read_field(field, &alone, 0, None, Some(entry), findings),
         _ => entry.as_written(),
     }
 }
 
 /// Reads the field at `index` of valid YAML. `entry` is its source, where that could be told.
-fn read_field(field: &str, text: &str, index: usize, entry: Option<&Entry<'_>>, findings: &mut Findings) -> String {
+fn read_field(
+    field: &str,
+    text: &str,
+    index: usize,
+    read: Option<String>,
+    entry: Option<&Entry<'_>>,
+    findings: &mut Findings,
+) -> String {
     if field == METADATA {
         if !yaml::is_flat_mapping(text, index) {
             findings.breach("`metadata` must map names to text, with no lists or further nesting");
         }
         return String::new();
     }
-    let Some(value) = yaml::text(text, index) else {
+    let Some(value) = read.or_else(|| yaml::text(text, index)) else {
         findings.breach(format!("`{field}` must be text, but YAML reads a list or mapping; write one line in quotes"));
         return entry.map(Entry::as_written).unwrap_or_default();
     };

@@ -14,11 +14,16 @@ pub(super) const MAX_FIELDS: usize = 256;
 
 /// The top-level keys in order, with repeats, or why `yaml` is not a valid mapping.
 pub(super) fn keys(yaml: &str) -> Result<Vec<String>, String> {
+    texts(yaml, |_| false).map(|(keys, _)| keys)
+}
+
+/// The [`keys`], and the [`text`] of those that are `wanted`. Fails also if one of those is a list or a mapping.
+pub(super) fn texts(yaml: &str, wanted: fn(&str) -> bool) -> Result<Texts, String> {
     // The parser copies a directive's prefix into every node that uses it, which multiplies memory as aliases would.
     if yaml.contains("%TAG ") || yaml.contains("%TAG\t") {
         return Err("%TAG directives are not supported".into());
     }
-    serde_yaml::Deserializer::from_str(yaml).deserialize_map(Keys).map_err(|error| error.to_string())
+    serde_yaml::Deserializer::from_str(yaml).deserialize_map(Keys(wanted)).map_err(|error| error.to_string())
 }
 
 /// The value of the key at `index` as it is spelled, so that `1.10` stays `1.10`. Null is empty. `None` when it is a
@@ -51,24 +56,31 @@ fn value<T: DeserializeOwned>(yaml: &str, index: usize) -> Option<T> {
     serde_yaml::Deserializer::from_str(yaml).deserialize_map(ValueAt(index, PhantomData)).ok()
 }
 
-struct Keys;
+type Texts = (Vec<String>, Vec<Option<String>>);
+
+struct Keys(fn(&str) -> bool);
 
 impl<'de> Visitor<'de> for Keys {
-    type Value = Vec<String>;
+    type Value = Texts;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("lines of `key: value`")
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut keys = Vec::new();
+        let (mut keys, mut texts) = (Vec::new(), Vec::new());
         // One key past the limit is enough for the caller to refuse.
         while keys.len() <= MAX_FIELDS {
-            let Some((key, IgnoredAny)) = map.next_entry()? else { return Ok(keys) };
+            let Some(key) = map.next_key::<String>()? else { return Ok((keys, texts)) };
+            // Not for a repeated key, whose aliases could add up.
+            texts.push(match self.0(&key) && !keys.contains(&key) {
+                true => Some(map.next_value::<Option<String>>()?.unwrap_or_default()),
+                false => map.next_value().map(|IgnoredAny| None)?,
+            });
             keys.push(key);
         }
         while map.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {}
-        Ok(keys)
+        Ok((keys, texts))
     }
 }
 
@@ -78,7 +90,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ValueAt<T> {
     type Value = T;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Keys.expecting(f)
+        Keys(|_| false).expecting(f)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {

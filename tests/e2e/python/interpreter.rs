@@ -140,3 +140,19 @@ fn a_failure_names_what_the_sandbox_lacks() {
         .says("soffice is a host program");
     script(&world, "", "try:\n    import numpy\nexcept ImportError:\n    pass").ok().never_shows("numpy");
 }
+
+#[test]
+fn cached_patterns_and_dataclasses_behave_as_fresh_ones() {
+    let source = r#"import dataclasses, re
+@dataclasses.dataclass(order=True)
+class Point:
+    x: int = 1
+pattern = re.compile(r"(?P<word>[à-ÿa-z]+)-(\d{2,})\b", re.I)
+print(Point(), Point(0) < Point(), pattern.flags, pattern.search("x CAFÉ-12").groupdict(), re.findall(rb"[\x80-\xff]{2,}|never", b"a\x80\xff"))
+re.compile(r"a pattern with a warning [[a]")
+re.compile(r"a pattern with no end (")"#;
+    for _ in 0..2 {
+        let output = script(&World::new(), "", source).exits(1).says("FutureWarning").says("unterminated subpattern");
+        output.prints("Point(x=1) True 34 {'word': 'CAFÉ'} [b'\\x80\\xff']\n");
+    }
+}

@@ -15,7 +15,7 @@ use crate::Error;
 use crate::runtime::Context;
 use crate::sandbox::stdio::{Sink, Source, Stdio};
 use crate::sandbox::{Call, Process, Stop, blocking};
-use crate::storage::write_atomically;
+use crate::storage::create_private_dir;
 
 /// The compiler's command line: `COMPILER` in `runtimes/python/_wasm_skill/bytecode.py`.
 const COMPILER: &str = "compile-stdin";
@@ -23,7 +23,7 @@ const COMPILER: &str = "compile-stdin";
 /// Entries are spread over 256 folders of at most this size, so that the cache stays bounded with no need to add it up.
 const MAX_FOLDER_BYTES: u64 = 2 << 20;
 
-/// `source` as a marshalled code object. On an error, the guest compiles it itself.
+/// `source` compiled and marshalled. On an error, the guest compiles it itself.
 pub(super) async fn of_source(context: &Context, call: &Arc<Call>, source: Vec<u8>) -> Result<Vec<u8>, Error> {
     let not_cached = || Error::Invalid("this source is not cached".into());
     if source.len() as u64 > MAX_FOLDER_BYTES / 2 {
@@ -47,7 +47,7 @@ pub(super) async fn of_source(context: &Context, call: &Arc<Call>, source: Vec<u
     let bytecode = stdout.take();
     blocking(move || {
         let checked = [blake3::hash(&bytecode).as_bytes(), bytecode.as_slice()].concat();
-        if let Err(error) = write_atomically(&entry, &checked).and_then(|()| trim(&folder)) {
+        if let Err(error) = write(&folder, &entry, &checked).and_then(|()| trim(&folder)) {
             tracing::debug!("cannot keep bytecode in {}: {error}", folder.display());
         }
         Ok(bytecode)
@@ -60,6 +60,14 @@ fn read(entry: &Path) -> Option<Vec<u8>> {
     let content = fs::read(entry).ok()?;
     let (hash, bytecode) = content.split_at_checked(blake3::OUT_LEN)?;
     (blake3::hash(bytecode).as_bytes() == hash).then(|| bytecode.to_vec())
+}
+
+/// Without waiting for the disk: an entry that a crash has damaged fails its hash.
+fn write(folder: &Path, entry: &Path, content: &[u8]) -> io::Result<()> {
+    create_private_dir(folder)?;
+    let file = tempfile::NamedTempFile::new_in(folder)?;
+    io::Write::write_all(&mut file.as_file(), content)?;
+    Ok(file.persist(entry).map(drop)?)
 }
 
 /// Deletes the oldest entries that do not fit.

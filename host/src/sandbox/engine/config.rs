@@ -44,7 +44,8 @@ fn pool(concurrent_calls: u32) -> PoolingAllocationConfig {
         .max_component_instance_size(8 * MIB)
         .max_core_instance_size(8 * MIB)
         .table_elements(200_000)
-        .linear_memory_keep_resident(8 * MIB)
+        // A host for one call at a time is most often a process for one call, which gains nothing from clean pages.
+        .linear_memory_keep_resident(if concurrent_calls == 1 { 0 } else { 8 * MIB })
         .table_keep_resident(MIB)
         .pagemap_scan(Enabled::Auto);
     pool

@@ -6,7 +6,7 @@ use crate::Error;
 
 /// `path` if it is absolute, and otherwise `path` inside `base`.
 pub(crate) fn join(base: &str, path: &str) -> String {
-    if path.starts_with('/') { path.to_owned() } else { format!("{}/{path}", base.trim_end_matches('/')) }
+    if path.starts_with('/') { path.to_owned() } else { [base.trim_end_matches('/'), "/", path].concat() }
 }
 
 /// The names in `path`, with `..` but without `.`.
@@ -24,7 +24,7 @@ pub(crate) fn tidy(path: &str) -> String {
             kept.push(name);
         }
     }
-    format!("/{}", kept.join("/"))
+    ["/", &kept.join("/")].concat()
 }
 
 /// The folder that holds the tidy path `path`.
@@ -37,6 +37,9 @@ pub(crate) fn parent(path: &str) -> Option<&str> {
 pub(crate) fn from_host(path: &Path) -> Result<String, Error> {
     let not_text =
         || Error::Invalid(format!("{} is not valid UTF-8, as WASI paths must be; rename it", path.display()));
+    if cfg!(unix) {
+        return Ok(tidy(path.to_str().ok_or_else(not_text)?));
+    }
     let mut guest = String::new();
     for component in path.components() {
         let name = match component {

@@ -45,7 +45,9 @@ pub(crate) fn real_path(path: &Path) -> PathBuf {
 
 /// One text for every spelling of a path. It ends in `/`, so a prefix of it is always a folder above it.
 fn key(path: &Path) -> String {
-    path.iter().map(|name| fold(&name.to_string_lossy()) + "/").collect()
+    let mut key = String::with_capacity(path.as_os_str().len() + 2);
+    path.iter().for_each(|name| key.extend([&fold(&name.to_string_lossy()), "/"]));
+    key
 }
 
 /// The grants of one call.

@@ -206,6 +206,9 @@ impl Granted<'_> {
 }
 
 fn source(host: &Path) -> Result<Source, Error> {
+    if let Ok(dir) = Dir::open_ambient_dir(host, ambient_authority()) {
+        return Ok(Source::Granted { dir: Arc::new(dir), name: ".".into(), host: host.into() });
+    }
     let (dir, name) = match (host.parent(), host.file_name().and_then(|name| name.to_str())) {
         (Some(parent), Some(name)) if !host.is_dir() => (parent, name),
         _ => (host, "."),

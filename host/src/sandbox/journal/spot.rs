@@ -30,6 +30,10 @@ impl Spot {
         let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
             return Err(ErrorKind::InvalidInput.into());
         };
+        #[cfg(target_os = "linux")]
+        if let Ok(dir) = open_without_links(parent) {
+            return Ok(Self { dir, name: name.into() });
+        }
         let root = parent.ancestors().last().unwrap_or(parent);
         let mut dir = Dir::open_ambient_dir(root, ambient_authority())?;
         for folder in parent.strip_prefix(root).unwrap_or(parent) {
@@ -80,6 +84,14 @@ impl Found {
     pub fn content_hash(&self) -> io::Result<String> {
         hash(self.content()?.1)
     }
+}
+
+/// The whole walk in one call. On any failure the walk finds the cause.
+#[cfg(target_os = "linux")]
+fn open_without_links(folder: &Path) -> io::Result<Dir> {
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+    let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    Ok(openat2(CWD, folder, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)?.into())
 }
 
 fn open(spot: &Spot) -> io::Result<File> {

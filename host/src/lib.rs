@@ -13,6 +13,8 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! Items that these docs do not show serve the `wasm-skill` command, and may change in any release.
 
 #![warn(missing_docs, clippy::undocumented_unsafe_blocks, clippy::print_stdout, clippy::print_stderr)]
 

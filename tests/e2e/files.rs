@@ -257,3 +257,17 @@ fn a_named_pipe_is_refused_and_does_not_hang() {
     world.probe("", "read pipe").exits(1).says("pipe, socket or device");
     world.probe("", "write /dev/null x ; write /dev/stdout shown").ok().prints("shown");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_user_hears_of_what_a_guest_could_not_see() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let world = World::with_probe();
+    world.write("work/app/.env", "private");
+    world.probe("", "list app").ok().never_shows(".env");
+    world.probe("", "rm-r app").exits(1).says("--allow-read");
+    world.probe("", "try stat app/.env").ok().says("--allow-read");
+    std::fs::write(world.path("work").join(std::ffi::OsStr::from_bytes(b"caf\xe9")), "").unwrap();
+    world.probe("", "list .").ok().says("its name is not UTF-8");
+}

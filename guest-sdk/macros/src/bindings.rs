@@ -99,7 +99,9 @@ fn generate(mut resolve: Resolve, package: PackageId, sdk: &str) -> syn::Result<
         source = source.replace(&attribute(&name), &attribute(&format!("cm32p2||{name}")));
         source = source.replace(&attribute(&format!("cabi_post_{name}")), &attribute(&format!("cm32p2||{name}_post")));
     }
-    source.parse().map_err(error)
+    // A record becomes one argument for each field, which is no fault of the author's.
+    let allowed = "#[allow(non_snake_case, unused_unsafe)]";
+    source.replace(allowed, &format!("{allowed} #[allow(clippy::too_many_arguments)]")).parse().map_err(error)
 }
 
 fn error(message: impl Display) -> syn::Error {

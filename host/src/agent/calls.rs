@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::breaker::{self, Breaker};
 use super::event::Observer;
 use super::history::{History, Record};
-use super::{AgentEvent, Stop, ToolCall, ToolResult};
+use super::{AgentEvent, StopReason, ToolCall, ToolResult};
 use crate::tools::{ToolOutput, Tools};
 
 const MAX_CONCURRENT: usize = 8;
@@ -35,7 +35,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Records one result for each call.
-    pub(super) async fn run(&mut self, calls: Vec<ToolCall>, stop: Stop, turn: u32, history: &mut History) {
+    pub(super) async fn run(&mut self, calls: Vec<ToolCall>, stop: StopReason, turn: u32, history: &mut History) {
         let calls: Vec<_> = calls.into_iter().map(|call| Self::examine(call, stop)).collect();
         let mut waiting = calls.iter().peekable();
         let mut running: Vec<&Call> = Vec::new();
@@ -73,15 +73,17 @@ impl<'a> Runner<'a> {
         }
     }
 
-    fn examine(call: ToolCall, stop: Stop) -> Call {
+    fn examine(call: ToolCall, stop: StopReason) -> Call {
         let parsed = call.parse();
         let objection = match (stop, &parsed) {
-            (Stop::Length, _) => Some(
+            (StopReason::Length, _) => Some(
                 "Not run: your reply was cut off at the output limit. Make the call again, in smaller steps.".into(),
             ),
-            (Stop::Paused | Stop::Refused, _) => Some("Not run: the turn was not finished.".into()),
-            (Stop::Complete, Err(error)) => Some(format!("Not run: the arguments are not one JSON object: {error}.")),
-            (Stop::Complete, Ok(_)) => None,
+            (StopReason::Paused | StopReason::Refused, _) => Some("Not run: the turn was not finished.".into()),
+            (StopReason::Complete, Err(error)) => {
+                Some(format!("Not run: the arguments are not one JSON object: {error}."))
+            }
+            (StopReason::Complete, Ok(_)) => None,
         };
         Call { id: call.id, name: call.name, arguments: parsed.unwrap_or(Value::String(call.arguments)), objection }
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::event::Observer;
 use super::history::{History, Record};
 use super::tokens::{self, BYTES_PER_TOKEN};
-use super::{Agent, AgentError, AgentEvent, Message, ProviderError, Request, Stop};
+use super::{Agent, AgentError, AgentEvent, Message, ProviderError, Request, StopReason};
 use crate::tools::ActiveSkill;
 
 const SUMMARY_PROMPT: &str = "You are given the log of a conversation between a user and an assistant with tools, as \
@@ -45,7 +45,7 @@ pub(super) async fn compact(
             reply => break reply?,
         }
     };
-    if summary.stop == Stop::Refused || summary.text.trim().is_empty() {
+    if summary.stop == StopReason::Refused || summary.text.trim().is_empty() {
         return Err(ProviderError::Fatal("the context is full, and the model gave no summary of it".into()).into());
     }
 

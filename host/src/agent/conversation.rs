@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::calls::Runner;
 use super::event::Observer;
 use super::history::{History, Record, SkillMark};
-use super::{Agent, AgentError, AgentEvent, Delta, Message, ProviderError, Reply, Request, Stop, Usage};
+use super::{Agent, AgentError, AgentEvent, Delta, Message, ProviderError, Reply, Request, StopReason, Usage};
 use super::{compaction, tokens};
 use crate::tools::{ToolDefinition, Tools, portable_name};
 
@@ -29,6 +29,8 @@ pub struct Conversation {
     preface: Vec<String>,
     context_window: Option<u64>,
     truncation_reported: bool,
+    /// The id that undoes each request.
+    runs: Vec<String>,
 }
 
 /// Leaves a history that providers accept, however a request ends: a dropped future too.
@@ -59,6 +61,7 @@ impl Conversation {
             preface: Vec::new(),
             context_window,
             truncation_reported: false,
+            runs: Vec::new(),
         }
     }
 
@@ -76,7 +79,8 @@ impl Conversation {
         }
         self.history.record(Record::Request { text: request.to_owned(), preface: take(&mut self.preface) });
         self.history.track_skills(&self.tools);
-        let _run = self.tools.session().begin_run(request);
+        let run = self.tools.session().begin_run(request);
+        self.runs.push(run.id().into());
         let streamed = Mutex::new(String::new());
         let observer = |event| {
             match &event {
@@ -108,7 +112,30 @@ impl Conversation {
         Ok(())
     }
 
-    /// Tells the model something with the next request, such as that the user undid its changes.
+    /// Restores the files of the last request that changed any, and tells the model. It reaches only the requests that
+    /// this value has sent: [`Session::undo`](crate::Session::undo) reaches any.
+    pub async fn undo(&mut self) -> Result<crate::Undone, crate::Error> {
+        const NAMED: usize = 20;
+        while let Some(run) = self.runs.last() {
+            match self.tools.session().undo(Some(run), false).await {
+                Err(crate::Error::NotFound(_)) => drop(self.runs.pop()),
+                undone => {
+                    let undone = undone?;
+                    let paths: Vec<_> = undone.restored.iter().take(NAMED).collect();
+                    self.preface.extend(
+                        (!paths.is_empty()).then(|| format!("Note: the user undid the latest changes to {paths:?}.")),
+                    );
+                    return Ok(undone);
+                }
+            }
+        }
+        let remedy = "`wasm-skill changes --list` shows earlier ones";
+        Err(crate::Error::NotFound(format!(
+            "no request since this conversation was opened has changes to undo; {remedy}"
+        )))
+    }
+
+    /// Tells the model something with the next request, such as that the workspace has moved.
     pub fn add_note(&mut self, note: impl Into<String>) {
         self.preface.push(note.into());
     }
@@ -149,7 +176,7 @@ impl Conversation {
         let max_turns = self.agent.settings.max_turns.unwrap_or(DEFAULT_MAX_TURNS);
         let tools = self.tools.clone();
         let mut runner = Runner::new(&tools, observer);
-        let mut previous = Stop::Complete;
+        let mut previous = StopReason::Complete;
         let mut answer = String::new();
         for turn in 1..=max_turns {
             self.report_warnings(observer);
@@ -166,11 +193,11 @@ impl Conversation {
             let called = !calls.is_empty();
             runner.run(calls, stop, turn, &mut self.history).await;
             match stop {
-                Stop::Refused => return Err(AgentError::Refused),
+                StopReason::Refused => return Err(AgentError::Refused),
                 // A cut-off call gets one chance to be made shorter.
-                Stop::Length if !called || previous == Stop::Length => return Err(AgentError::CutOff),
+                StopReason::Length if !called || previous == StopReason::Length => return Err(AgentError::CutOff),
                 _ if called => answer.clear(),
-                Stop::Paused => {}
+                StopReason::Paused => {}
                 _ if answer.trim().is_empty() => return Err(AgentError::NoAnswer),
                 _ => return Ok(answer),
             }

@@ -39,6 +39,7 @@ pub enum AgentError {
     Activation(String),
     /// A saved conversation cannot be used.
     #[error("{}: {problem}", path.display())]
+    #[non_exhaustive]
     Saved {
         /// Its file.
         path: PathBuf,

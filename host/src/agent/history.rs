@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::store::Log;
-use super::{Message, Reply, Stop, ToolCall, ToolResult, Usage};
+use super::{Message, Reply, StopReason, ToolCall, ToolResult, Usage};
 use crate::tools::Tools;
 
-const INTERRUPTED_CALL: &str = "Cancelled before it finished. It may have had part of its effect.";
+const INTERRUPTED_CALL: &str = "Cancelled before it finished. The sandbox rolls back a cancelled call's files, but a crash may have prevented that.";
 const INTERRUPTED_TURN: &str = "(Stopped before the answer was finished.)";
 
 /// One change, and one line of a saved conversation.
@@ -136,7 +136,7 @@ impl History {
                 self.usage += reply.usage;
                 self.call_ids.extend(reply.calls.iter().map(|call| call.id.clone()));
                 // Providers reject an empty turn.
-                if !reply.text.trim().is_empty() || !reply.calls.is_empty() || reply.stop == Stop::Paused {
+                if !reply.text.trim().is_empty() || !reply.calls.is_empty() || reply.stop == StopReason::Paused {
                     self.messages.push(Message::Assistant(reply));
                 }
             }

@@ -28,7 +28,7 @@ pub struct Reply {
     /// The tools that it wants run.
     pub calls: Vec<ToolCall>,
     /// Why it stopped.
-    pub stop: Stop,
+    pub stop: StopReason,
     /// What the turn cost. All zero if the provider did not say.
     pub usage: Usage,
     /// Whatever the provider needs to see again with this turn, such as signed reasoning. Saved, and never read.
@@ -47,7 +47,7 @@ impl Reply {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-pub enum Stop {
+pub enum StopReason {
     /// It finished its answer or its calls. Only such a turn has its calls run.
     #[default]
     Complete,

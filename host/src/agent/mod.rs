@@ -23,7 +23,7 @@ use std::sync::Arc;
 pub use conversation::Conversation;
 pub use error::AgentError;
 pub use event::AgentEvent;
-pub use message::{Message, Reply, Stop, ToolCall, ToolResult, Usage};
+pub use message::{Message, Reply, StopReason, ToolCall, ToolResult, Usage};
 pub use provider::{Delta, HttpProvider, Provider, ProviderError, Request};
 pub use settings::Settings;
 pub use store::{SavedConversation, Store};

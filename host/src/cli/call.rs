@@ -82,7 +82,7 @@ fn report(session: &Session, effects: &Effects) {
 }
 
 /// A call that is cancelled has no outcome, only its record.
-fn report_cancelled(event: &Event) {
+pub fn report_cancelled(event: &Event) {
     if let Event::Finished { record, .. } = event
         && record.outcome == Verdict::Cancelled
     {

@@ -28,7 +28,8 @@ pub struct Args {
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let (session, skill) = call::open(host, &args.sandbox, &args.skill)?;
     let (target, rest) = (&args.command[0], &args.command[1..]);
-    if target.contains('/') || skill.dir().join(target).is_file() {
+    let has_extension = [".py", ".sh", ".js", ".mjs", ".ts", ".wasm"].iter().any(|end| target.ends_with(end));
+    if target.contains('/') || has_extension || skill.dir().join(target).is_file() {
         return call::finish(&session, session.exec(&skill, target, rest, call::own_streams())).await;
     }
     let function = session.function(&skill, target).await?;

@@ -136,6 +136,12 @@ fn main() -> ExitCode {
 fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<ExitCode> {
     let one_call = matches!(command, Command::Show(_) | Command::Exec(_) | Command::Sh(_));
     let project = if let Command::Mcp(args) = &command { args.project() } else { None };
+    if !skills.is_empty()
+        && matches!(command, Command::Add(_) | Command::Remove(_) | Command::Update(_) | Command::Verify(_))
+    {
+        let remedy = "leave --skills out, and use --global for the user's";
+        return Err(Error::Invalid(format!("skills are installed in the project's .agents/skills; {remedy}")).into());
+    }
     let host = &host(skills, project, one_call)?;
     let threads = if one_call { Threads::One } else { Threads::Many };
     match command {

@@ -148,6 +148,10 @@ pub fn show_event(event: &Event) {
         erase_status();
     }
     terminal::show_event(event);
+    crate::call::report_cancelled(event);
+    if let Event::Finished { record, .. } = event {
+        record.refusals.iter().for_each(terminal::note);
+    }
 }
 
 fn show_status(status: &str) {
@@ -201,7 +205,7 @@ fn subject(tool: &str, arguments: &Value) -> String {
     if known.is_empty() { arguments.to_string() } else { known.join(" ") }
 }
 
-pub fn name_files(paths: &[PathBuf], workspace: &Path) -> String {
+fn name_files(paths: &[PathBuf], workspace: &Path) -> String {
     let name = |path: &PathBuf| one_line(&path.strip_prefix(workspace).unwrap_or(path).to_string_lossy());
     let mut names: Vec<_> = paths.iter().take(FILES_NAMED).map(name).collect();
     if paths.len() > FILES_NAMED {

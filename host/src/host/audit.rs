@@ -93,6 +93,9 @@ impl Audit {
             _ => Closing::Stopped,
         });
         let lifting = self.consent.subject.as_ref().zip(grant_flags(&effects.refusals));
+        // `read_only` outranks a stored grant.
+        let lifting =
+            lifting.filter(|(_, flags)| !(self.session.0.policy.read_only && flags.contains("--allow-write")));
         effects.grant_command = lifting.map(|(skill, flags)| grant_command(&skill.folder, &flags));
         let Effects { read, changes, rolled_back, conflicts, refusals, .. } = &effects;
         let (skill, mut abridger) = (self.consent.subject.as_ref(), Abridger::new(&self.grants));

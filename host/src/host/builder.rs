@@ -64,6 +64,8 @@ impl HostBuilder {
     }
 
     /// How many calls run at once. Others wait, and their time limit waits with them. Default: 32.
+    ///
+    /// With 1 the host starts sooner and keeps less memory, and later calls are slower.
     pub fn concurrent_calls(mut self, calls: u32) -> Self {
         self.concurrent_calls = calls.clamp(1, 1 << 16);
         self

@@ -1,6 +1,7 @@
 //! The third level of disclosure: running a function, a script or a shell command.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -35,7 +36,10 @@ impl Session {
     pub async fn exec(&self, skill: &Skill, script: &str, args: &[String], io: Io) -> Result<Outcome, Error> {
         let file = skill.dir().join(script).canonicalize().ok();
         let file = file.filter(|file| file.starts_with(skill.dir()) && file.is_file()).ok_or_else(|| {
-            Error::NotFound(format!("the skill {} has no script {script} in its folder", skill.name()))
+            let name = Path::new(script).file_name();
+            let similar = skill.files().unwrap_or_default().into_iter().find(|it| Path::new(it).file_name() == name);
+            let hint = similar.map_or(String::new(), |file| format!("; did you mean {file}?"));
+            Error::NotFound(format!("the skill {} has no script {script} in its folder{hint}", skill.name()))
         })?;
         self.launch(Some(skill), script, [&[path::from_host(&file)?], args].concat(), io).await
     }

@@ -34,7 +34,7 @@ impl Catalog {
     /// Reads the front matter of every skill in and below `roots`. Roots that do not exist are ignored.
     ///
     /// Of two skills with one name, the one under the earlier root wins.
-    pub fn discover(roots: &[PathBuf]) -> Catalog {
+    pub(crate) fn discover(roots: &[PathBuf]) -> Catalog {
         let mut walker = Walker::default();
         let mut by_name = BTreeMap::new();
         let mut errors = Vec::new();
@@ -103,8 +103,11 @@ impl Catalog {
     }
 }
 
-/// Each skill with its precedence among those of its name, in the order of `locations`.
-fn load_all(locations: &[Location]) -> Vec<Result<((bool, bool), Skill), SkillError>> {
+/// Of skills with one name, the lowest wins.
+type Precedence = (bool, bool);
+
+/// In the order of `locations`.
+fn load_all(locations: &[Location]) -> Vec<Result<(Precedence, Skill), SkillError>> {
     let load = |location: &Location| {
         let skill = Skill::load(location, &mut Findings::default())?;
         // A folder that only links to another's SKILL.md lacks its scripts, so the original goes first.

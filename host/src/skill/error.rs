@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 #[non_exhaustive]
 pub enum SkillError {
     /// The operating system refused.
+    #[non_exhaustive]
     Io {
         /// What was being read.
         path: PathBuf,
@@ -14,6 +15,7 @@ pub enum SkillError {
         error: io::Error,
     },
     /// A symbolic link leads to nothing.
+    #[non_exhaustive]
     BrokenLink {
         /// The link.
         path: PathBuf,
@@ -21,16 +23,19 @@ pub enum SkillError {
         target: PathBuf,
     },
     /// The folder holds no `SKILL.md`.
+    #[non_exhaustive]
     NotASkill {
         /// The folder.
         path: PathBuf,
     },
     /// `SKILL.md` is a folder, a pipe or a device.
+    #[non_exhaustive]
     NotAFile {
         /// The `SKILL.md`.
         path: PathBuf,
     },
     /// The text is neither UTF-8 nor UTF-16 with a byte-order mark.
+    #[non_exhaustive]
     Encoding {
         /// The `SKILL.md`.
         path: PathBuf,
@@ -38,6 +43,7 @@ pub enum SkillError {
         line: usize,
     },
     /// The front matter is missing, is not closed, or cannot be read even leniently.
+    #[non_exhaustive]
     FrontMatter {
         /// The `SKILL.md`.
         path: PathBuf,
@@ -45,6 +51,7 @@ pub enum SkillError {
         reason: String,
     },
     /// `skill.toml` cannot be understood.
+    #[non_exhaustive]
     Manifest {
         /// The `skill.toml`.
         path: PathBuf,
@@ -52,11 +59,13 @@ pub enum SkillError {
         reason: String,
     },
     /// The front matter has no description, so no model could choose the skill.
+    #[non_exhaustive]
     NoDescription {
         /// The `SKILL.md`.
         path: PathBuf,
     },
     /// A file or folder is past a limit.
+    #[non_exhaustive]
     Limit {
         /// The file or folder.
         path: PathBuf,
@@ -64,6 +73,7 @@ pub enum SkillError {
         reason: String,
     },
     /// Another skill of the same name takes precedence.
+    #[non_exhaustive]
     Shadowed {
         /// The `SKILL.md` that is not used.
         path: PathBuf,

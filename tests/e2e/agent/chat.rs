@@ -99,6 +99,13 @@ fn user_and_model_are_told_when_a_chat_resumes_in_another_workspace() {
 }
 
 #[test]
+fn the_user_sees_each_refusal_whole_even_if_the_call_succeeds() {
+    let server = Server::play([Chat.call(&[("bash", json!({"command": "echo >.envrc; true"}))]), Chat.say("Done.")]);
+    let world = World::new();
+    chat(&world, &server, &[], "go\n").ok().says(&format!("pass --allow-write {}", world.at("work/.envrc")));
+}
+
+#[test]
 fn undo_takes_back_a_whole_request_and_the_model_is_told() {
     let write = |path| Chat.call(&[("write", json!({"path": path, "content": "new"}))]);
     let server = Server::play([
@@ -111,7 +118,9 @@ fn undo_takes_back_a_whole_request_and_the_model_is_told() {
     ]);
     let world = World::new();
     world.write("work/old", "old");
-    chat(&world, &server, &[], "/undo\none\ntwo\n/undo\nthree\n").ok().says("no call has changes to undo");
+    world.skill("notes", &[]).run(&["sh", "notes", "-c", "echo earlier >earlier"]).ok();
+    chat(&world, &server, &[], "/undo\none\ntwo\n/undo\nthree\n").ok().says("no request since");
+    assert!(world.has("work/earlier"));
     assert_eq!((world.read("work/kept"), world.read("work/old")), ("new".into(), "old".into()));
     assert!(!world.has("work/added"));
     assert!(Chat.history(&server.body(5)).last().unwrap().to_string().contains("undid the latest changes to"));

@@ -83,9 +83,18 @@ fn an_agent_drafts_a_contract_and_reads_only_the_reference_that_it_needs() {
 }
 
 #[test]
+fn what_cannot_be_meant_is_refused_or_doubted() {
+    let fill = |from, to| {
+        World::new().run(&["exec", &skill(), "fill", "--input", &sale("en", "B", "USD").to_string().replace(from, to)])
+    };
+    fill("\"10\"", "\"1900\"").exits(1).says("from 0 to 100");
+    fill("2027-04-15", "2020-04-15").ok().shows("delivery_date is before date").shows("the logo is a sample");
+}
+
+#[test]
 fn a_chinese_contract_has_its_total_in_capitals() {
     let text = fill_and_export(&World::new(), &sale("zh", "示例贸易有限公司", "CNY")).replace(' ', "");
-    assert!(text.contains("示例贸易有限公司") && text.contains("壹仟壹佰元零陆分"), "{text}");
+    assert!(text.contains("示例贸易有限公司") && text.contains("人民币壹仟壹佰元零陆分"), "{text}");
 }
 
 #[test]

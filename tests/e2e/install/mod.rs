@@ -135,6 +135,18 @@ fn any_drift_fails_and_no_edit_is_lost_without_force() {
 }
 
 #[test]
+fn a_skill_that_its_source_has_dropped_does_not_hold_the_others_back() {
+    let world = published();
+    run(&world, &["add", &url(&world)]).ok();
+    fs::remove_dir_all(world.path("skills/other")).unwrap();
+    world.write("skills/notes/hello.sh", "echo two\n");
+    commit(&world);
+    run(&world, &["update"]).exits(1).says("wasm-skill remove other");
+    assert_eq!(hello(&world), "two\n");
+    run(&world, &["verify"]).ok();
+}
+
+#[test]
 fn the_user_s_skills_have_a_lock_file_of_their_own() {
     let world = published();
     run(&world, &["add", "--global", &url(&world)]).ok();

@@ -95,7 +95,7 @@ fn the_skills_extension_serves_a_skill_s_files_and_nothing_else() {
         assert_eq!(skills[0]["frontmatter"]["metadata"], json!({"tags": ["R&D", 2]}));
         let digest = "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad";
         let file = json!({"uri": "skill://notes/a%20b.txt", "digest": digest, "size": 3});
-        assert_eq!(skills[0]["resources"].as_array().unwrap()[1..], [file.clone()]);
+        assert_eq!(skills[0]["resources"].as_array().unwrap()[1..], *std::slice::from_ref(&file));
         assert_eq!(client.result("skills/get", json!({"uri": skills[0]["uri"]}))["skill"], skills[0]);
         assert_eq!(client.result("resources/read", json!({"uri": file["uri"]}))["contents"][0]["text"], "abc");
         for path in

@@ -13,7 +13,7 @@ pub fn world() -> World {
     static INSTALLED: Once = Once::new();
     let mut world = World::new();
     INSTALLED.call_once(|| drop(world.run(&["runtime", "install", "python"]).ok()));
-    let shared = std::mem::replace(&mut world.cache, Default::default());
+    let shared = std::mem::take(&mut world.cache);
     world.cache = world.path("cache");
     fs::create_dir_all(world.path("cache/python")).unwrap();
     fs::create_dir(world.path("index")).unwrap();

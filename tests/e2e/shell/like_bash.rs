@@ -72,3 +72,19 @@ fn an_edit_keeps_the_mode_on_disk() {
     assert_eq!(world.read("work/run.sh"), "new\n");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o750);
 }
+
+#[test]
+fn a_script_that_asks_for_colours_gets_none() {
+    super::sh(&super::world(&[]), "set -e; echo \"$(tput setaf 1)plain$(tput sgr0) $(tput cols)\"")
+        .ok()
+        .prints("plain 80\n");
+}
+
+#[test]
+fn bytes_that_a_variable_cannot_hold_are_not_replaced_silently() {
+    let world = super::world(&[]);
+    world.write("work/legacy", b"Jos\xe9\n");
+    for line in ["read -r x <legacy", "x=$(cat legacy)"] {
+        super::sh(&world, line).ok().says("not UTF-8");
+    }
+}

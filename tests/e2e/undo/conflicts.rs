@@ -74,3 +74,14 @@ fn undo_follows_no_link_that_has_taken_a_folder_s_place() {
     world.run(&["undo", "--force"]).exits(1).says("its folder has been moved");
     assert!(!world.has("home/a"));
 }
+
+#[test]
+fn force_finishes_with_a_new_folder_that_someone_else_has_filled() {
+    let world = World::with_probe();
+    world.probe("", "mkdir out ; write out/result x").ok();
+    world.write("work/out/mine", "kept");
+    world.run(&["undo"]).exits(1).says("added or edited since");
+    world.run(&["undo", "--force"]).ok();
+    assert!(world.has("work/out/mine") && !world.has("work/out/result"));
+    world.run(&["undo"]).exits(127);
+}

@@ -81,8 +81,9 @@ fn start_request(request: Object<'_>) -> Result<u32> {
 
 type Response = List<(u16, String, Pairs, Bytes)>;
 type Cause = List<(&'static str, String)>;
+type Ended = List<(u32, Option<Response>, Option<Cause>)>;
 
-fn next_response(milliseconds: f64) -> Option<List<(u32, Option<Response>, Option<Cause>)>> {
+fn next_response(milliseconds: f64) -> Option<Ended> {
     Some(List(match requests::next(milliseconds.ceil() as u32)? {
         (id, Ok(http::Response { status, url, headers, body })) => {
             (id, Some(List((status, url, headers.into_iter().map(List).collect(), Bytes(body)))), None)

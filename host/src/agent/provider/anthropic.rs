@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::wire::{Decoder, Origin, append, count, emit, list, text};
 use super::{Delta, OnDelta, ProviderError, Request};
-use crate::agent::{Message, Reply, Stop, ToolCall, Usage};
+use crate::agent::{Message, Reply, StopReason, ToolCall, Usage};
 use crate::tools::portable_name;
 
 /// How many blocks before a cache mark the server searches for an earlier one.
@@ -77,7 +77,7 @@ pub(super) struct Turn {
     /// By index: each block, and the JSON of its input so far.
     blocks: BTreeMap<u64, (Value, String)>,
     usage: Value,
-    stop: Option<Stop>,
+    stop: Option<StopReason>,
 }
 
 impl Decoder for Turn {
@@ -124,7 +124,7 @@ impl Decoder for Turn {
                 }
                 // Blank text, and thinking that was cut off before its signature, are rejected as input.
                 "text" if text(&block["text"]).trim().is_empty() => reply.text.push_str(text(&block["text"])),
-                "thinking" if reply.stop != Stop::Complete && text(&block["signature"]).is_empty() => {}
+                "thinking" if reply.stop != StopReason::Complete && text(&block["signature"]).is_empty() => {}
                 _ => {
                     reply.text.push_str(text(&block["text"]));
                     if let Ok(input) = serde_json::from_str(&input) {
@@ -168,15 +168,15 @@ impl Turn {
     }
 }
 
-fn stop(reason: &str) -> Result<Option<Stop>, ProviderError> {
+fn stop(reason: &str) -> Result<Option<StopReason>, ProviderError> {
     Ok(Some(match reason {
         "" => return Ok(None),
         "model_context_window_exceeded" => {
             return Err(ProviderError::Overflow { message: "it filled up during a turn".into(), context_window: None });
         }
-        "max_tokens" => Stop::Length,
-        "pause_turn" => Stop::Paused,
-        "refusal" => Stop::Refused,
-        _ => Stop::Complete,
+        "max_tokens" => StopReason::Length,
+        "pause_turn" => StopReason::Paused,
+        "refusal" => StopReason::Refused,
+        _ => StopReason::Complete,
     }))
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::chat_calls::{PartialCall, add_fragment};
 use super::wire::{Decoder, Origin, append, count, emit, list, text};
 use super::{Delta, OnDelta, ProviderError, Request};
-use crate::agent::{Message, Reply, Stop, Usage};
+use crate::agent::{Message, Reply, StopReason, Usage};
 
 /// Servers use one name or the other, and some reject the one that they do not use.
 const REASONING_FIELDS: [&str; 2] = ["reasoning_content", "reasoning"];
@@ -75,7 +75,7 @@ impl Decoder for Turn {
         self.delta(&choice["delta"], on_delta)?;
         match text(&choice["finish_reason"]) {
             "" => return Ok(false),
-            "length" | "model_length" | "max_tokens" => self.reply.stop = Stop::Length,
+            "length" | "model_length" | "max_tokens" => self.reply.stop = StopReason::Length,
             "content_filter" => self.refused = true,
             reason @ ("error" | "abort" | "insufficient_system_resource") => {
                 return Err(ProviderError::temporary(format!("the server ended the turn with `{reason}`")));
@@ -91,7 +91,7 @@ impl Decoder for Turn {
     fn finish(self: Box<Self>) -> Option<Reply> {
         let Self { mut reply, calls, details, refused, finished } = *self;
         if refused {
-            reply.stop = Stop::Refused;
+            reply.stop = StopReason::Refused;
         }
         if !details.is_empty() {
             reply.state["reasoning_details"] = details.into();

@@ -42,6 +42,7 @@ impl HttpProvider {
     }
 
     /// The values that [`Settings::provider`] can have.
+    #[doc(hidden)]
     pub fn names() -> impl Iterator<Item = &'static str> {
         PRESETS.iter().map(|preset| preset.name)
     }

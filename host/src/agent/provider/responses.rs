@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::wire::{Decoder, Origin, count, emit, list, text};
 use super::{Delta, OnDelta, ProviderError, Request};
-use crate::agent::{Message, Reply, Stop, ToolCall, Usage};
+use crate::agent::{Message, Reply, StopReason, ToolCall, Usage};
 
 pub(super) fn encode(request: Request<'_>, origin: &Origin) -> Value {
     let mut input = Vec::new();
@@ -58,7 +58,7 @@ fn add_assistant(input: &mut Vec<Value>, reply: &Reply, origin: &Origin) {
 pub(super) struct Turn {
     streamed: String,
     items: Vec<Value>,
-    end: Option<(Stop, Usage)>,
+    end: Option<(StopReason, Usage)>,
 }
 
 impl Decoder for Turn {
@@ -90,7 +90,7 @@ impl Decoder for Turn {
         });
         let mut reply = Reply { stop, usage, ..Reply::new(self.streamed, calls.collect()) };
         // A cut-off turn may end in reasoning with no item after it, which is rejected as input.
-        if stop == Stop::Complete {
+        if stop == StopReason::Complete {
             reply.state = self.items.into_iter().filter_map(replayable).collect();
         }
         Some(reply)
@@ -112,9 +112,9 @@ impl Turn {
         let refused = response["incomplete_details"]["reason"] == "content_filter"
             || parts().any(|part| part["type"] == "refusal");
         let stop = match (refused, completed && response["status"] != "incomplete") {
-            (true, _) => Stop::Refused,
-            (false, true) => Stop::Complete,
-            (false, false) => Stop::Length,
+            (true, _) => StopReason::Refused,
+            (false, true) => StopReason::Complete,
+            (false, false) => StopReason::Length,
         };
         let usage = Usage {
             input_tokens: count(&response["usage"]["input_tokens"]),

@@ -11,13 +11,13 @@ use wasm_skill::{Error, Host, Tools};
 use crate::model::Model;
 use crate::options::Sandbox;
 use crate::servers::{ServerFlags, Servers};
-use crate::view::{aside, describe_usage, name_files, one_line, show_event};
+use crate::view::{aside, describe_usage, one_line, show_event};
 use crate::{run, terminal, undo};
 use input::Input;
 
 const COMMANDS: [(&str, &str); 6] = [
     ("skills", "list the skills, or search them with /skills WORDS"),
-    ("undo", "restore the files that the last request changed"),
+    ("undo", "restore the files of the last request that changed any"),
     ("usage", "show the tokens used so far"),
     ("new", "start a new conversation, with the skills as they are now"),
     ("help", "show this"),
@@ -28,7 +28,7 @@ const SEARCH_RESULTS: usize = 10;
 #[derive(clap::Args)]
 pub struct Args {
     /// Continue the newest conversation of this workspace
-    #[arg(long = "continue", short, conflicts_with_all = ["resume", "list"])]
+    #[arg(long = "continue", short = 'c', conflicts_with_all = ["resume", "list"])]
     newest: bool,
     /// Continue a saved conversation
     #[arg(long, value_name = "ID", conflicts_with = "list")]
@@ -141,23 +141,16 @@ impl Chat<'_> {
             Some("help") => help()?,
             Some("skills") => self.list_skills(rest)?,
             Some("usage") => terminal::print(describe_usage(self.conversation.usage()))?,
-            Some("undo") => self.undo(rest).await?,
+            Some("undo") => self.undo().await?,
             Some("new") => self.start_afresh(),
             Some(name) => self.pick_skill(name, rest).await?,
         }
         Ok(ControlFlow::Continue(()))
     }
 
-    async fn undo(&mut self, id: &str) -> std::io::Result<()> {
-        let session = self.conversation.tools().session().clone();
-        match session.undo(Some(id).filter(|id| !id.is_empty()), false).await {
-            Ok(undone) => {
-                if !undone.restored.is_empty() {
-                    let files = name_files(&undone.restored, session.workspace());
-                    self.conversation.add_note(format!("Note: the user undid the latest changes to {files}."));
-                }
-                undo::report(&session, &undone)?;
-            }
+    async fn undo(&mut self) -> std::io::Result<()> {
+        match self.conversation.undo().await {
+            Ok(undone) => undo::report(self.conversation.tools().session(), &undone)?,
             Err(error) => terminal::note(error),
         }
         Ok(())

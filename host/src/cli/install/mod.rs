@@ -105,14 +105,21 @@ pub async fn update(host: &Host, args: Update) -> Result<ExitCode> {
     let place = args.scope.open(host)?;
     unless_interrupted(async {
         let mut stage = Stage::new(&place)?;
+        let mut is_whole = true;
         for (name, pin) in place.pins(&args.names)? {
-            let staged = stage.add(&name, &pin.origin, &pin.subfolder)?;
-            // Commits that leave a skill as it is need not touch the lock file.
-            if staged.pin.digest == pin.digest {
-                staged.pin = pin;
+            match stage.add(&name, &pin.origin, &pin.subfolder) {
+                // Commits that leave a skill as it is need not touch the lock file.
+                Ok(staged) if staged.pin.digest == pin.digest => staged.pin = pin,
+                Ok(_) => {}
+                Err(error) if matches!(error.downcast_ref(), Some(Error::NotFound(_))) => {
+                    terminal::note(format_args!("skipped {name}: {error}"));
+                    is_whole = false;
+                }
+                Err(error) => return Err(error),
             }
         }
-        args.review.install(host, &place, stage).await
+        let status = args.review.install(host, &place, stage).await?;
+        Ok(if is_whole { status } else { ExitCode::FAILURE })
     })
     .await
 }
@@ -143,7 +150,7 @@ pub fn verify(host: &Host, args: Verify) -> Result<ExitCode> {
         }
     }
     let locked: Vec<_> = pins.iter().filter_map(|(name, _)| place.skills.join(name).canonicalize().ok()).collect();
-    let catalog = Catalog::discover(std::slice::from_ref(&place.skills));
+    let catalog = discover(&place.skills)?;
     let found = catalog.skills().iter().map(|skill| skill.dir()).chain(catalog.skipped().iter().map(|it| &*it.path));
     for path in found.filter(|path| !args.allow_unlocked && !locked.iter().any(|folder| path.starts_with(folder))) {
         drift.push(format!("{} is not in the lock file; delete it, or pass --allow-unlocked", path.display()));
@@ -154,6 +161,10 @@ pub fn verify(host: &Host, args: Verify) -> Result<ExitCode> {
     }
     terminal::print(format_args!("the skills match {}", place.lock_file().display()))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn discover(root: &std::path::Path) -> Result<Catalog, Error> {
+    Ok(Host::builder().skill_root(root).build()?.discover())
 }
 
 /// A signal drops `work`, and with it the staging folder.

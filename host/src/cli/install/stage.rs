@@ -36,7 +36,7 @@ impl<'a> Stage<'a> {
         let index = self.folder.path().join("index").join(folder_name(&origin.name()));
         let subfolder = tree::relative(&subfolder)?;
         self.tree(&origin)?.copy_skill_files(&subfolder, &index)?;
-        let catalog = Catalog::discover(std::slice::from_ref(&index));
+        let catalog = super::discover(&index)?;
         let inside = |path: &Path| path.strip_prefix(&index).unwrap_or(path).to_string_lossy().replace('\\', "/");
         for skipped in catalog.skipped().iter().filter(|_| names.is_empty()) {
             note(format_args!("skipped {}", skipped.cause.to_string().replace(&format!("{}/", index.display()), "")));

@@ -14,6 +14,9 @@ use crate::sandbox::blocking;
 use crate::skill::Skill;
 
 const MAX_SCRIPTS: usize = 1000;
+/// Programs of one operating system, which a portable script calls only there.
+const OF_ONE_SYSTEM: &str = "brew clip cmd cmd.exe explorer gdate gsed gtimeout open osascript pbcopy pbpaste start \
+                             sw_vers wl-copy wslview xclip xdg-open xsel";
 
 impl Session {
     /// Says for each of a skill's scripts whether it will run under this session's grants. Nothing is run or installed.
@@ -57,6 +60,7 @@ impl Session {
 
 /// What there is to say about `want`, unless `grants` cover it.
 fn finding(Want { what, mut optional }: Want, grants: &Grants) -> Option<Finding> {
+    optional |= matches!(&what, What::Program(name) if OF_ONE_SYSTEM.split(' ').any(|known| known == name));
     let (kind, name, message, flag) = match what {
         What::Language { name, cause } => (FindingKind::Language, name, cause, None),
         What::Missing { name, cause } => (FindingKind::Package, name, cause, None),

@@ -43,6 +43,7 @@ impl Server {
 
     /// Declares that nobody named the policy's workspace. A client on stdio then replaces it with its first root, and
     /// tools refuse to work in the home folder or above it. Default: the workspace is used as it is.
+    #[doc(hidden)]
     pub fn implied_workspace(self, implied: bool) -> Self {
         Self { implied, ..self }
     }

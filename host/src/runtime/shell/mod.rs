@@ -18,8 +18,8 @@ const COMMANDS: &str = "\
     jq kill less link ln locale logname ls make mawk md5sum mkdir mkfifo mktemp mv nawk nice nl nohup nproc numfmt \
     od openssl paste patch pgrep pkill pr printenv printf ps pwd readlink realpath rev rg rm rmdir sed seq sh \
     sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf sleep sort split stat strings sudo sum sync tac tail \
-    tar tee test timeout touch tr tree true truncate tsort tty uname unexpand uniq unlink unzip uptime users uuidgen \
-    watch wc wget which who whoami xargs xxd yes yq zcat zip";
+    tar tee test timeout touch tput tr tree true truncate tsort tty uname unexpand uniq unlink unzip uptime users \
+    uuidgen watch wc wget which who whoami xargs xxd yes yq zcat zip";
 
 /// What only a script can call: bash's builtins and reserved words.
 const BUILTINS: &str = "\

@@ -93,7 +93,9 @@ impl Files {
         // A grant of something that is not there would help nobody.
         let exists = real.symlink_metadata().is_ok();
         if exists {
-            self.ledger.note(&refusal, intent == Intent::Probe);
+            // A script that finds no `.env` goes on without its settings, and the user should know why.
+            let is_settings = host.is_some() && real.file_name().is_some_and(|name| name == ".env");
+            self.ledger.note(&refusal, intent == Intent::Probe && !is_settings);
         }
         match host {
             Some(host) if exists && !view.rules.is_own_state(host) => FileError::Refused(refusal),

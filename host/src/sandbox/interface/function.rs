@@ -51,6 +51,7 @@ impl Function {
     ///
     /// A string is taken literally, a boolean needs no value, a list may repeat its flag, and other compound values
     /// are JSON.
+    #[doc(hidden)]
     pub fn arguments_from_flags(&self, flags: &[String]) -> Result<Value, ArgumentError> {
         let arguments = flags::parse(&self.0.params, flags)?;
         self.encode(&arguments)?;

@@ -122,7 +122,15 @@ impl<'a> Restoration<'a> {
         let in_the_way = original == State::Absent || original.is_folder() != found.state.is_folder();
         if in_the_way && found.state != State::Absent {
             let Spot { dir, name } = Spot::reach(&path)?;
-            if found.state.is_folder() { dir.remove_dir(name) } else { dir.remove_file_or_symlink(name) }?;
+            match if found.state.is_folder() { dir.remove_dir(name) } else { dir.remove_file_or_symlink(name) } {
+                // What is left in a folder that the call made is someone else's, so even `force` keeps it.
+                Err(error)
+                    if self.force && original == State::Absent && error.kind() == ErrorKind::DirectoryNotEmpty =>
+                {
+                    return call.set_latest(index, Latest::Restored).map(|()| false);
+                }
+                removed => removed?,
+            }
             call.set_latest(index, Latest::Left { state: State::Absent, hash: None })?;
         }
         Ok(true)

@@ -15,7 +15,7 @@ pub fn spell(text: &str, language: Language) -> Result<String> {
     })
 }
 
-fn parse(text: &str) -> Option<(usize, usize, usize)> {
+pub fn parse(text: &str) -> Option<(usize, usize, usize)> {
     let parts = text.trim_end_matches('日').split(['-', '/', '.', '年', '月']).map(|part| part.trim().parse().ok());
     let [year, month, day]: [usize; 3] = parts.collect::<Option<Vec<_>>>()?.try_into().ok()?;
     let is_leap = year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));

@@ -106,8 +106,10 @@ impl Mapping {
     }
 }
 
-/// The names of the columns, and the rows below them that hold anything, with their numbers.
-fn table(text: &str) -> Result<(Vec<String>, Vec<(u64, StringRecord)>)> {
+type NumberedRow = (u64, StringRecord);
+
+/// The names of the columns, and the rows below them that hold anything.
+fn table(text: &str) -> Result<(Vec<String>, Vec<NumberedRow>)> {
     for delimiter in DELIMITERS {
         let mut reader = ReaderBuilder::new();
         reader.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter);

@@ -12,7 +12,10 @@ use crate::questions::{CURRENCY, Meaning, Questions, SUMS, TAX_RATE};
 use crate::{Entry, Item, Kind, Language, date, words};
 
 const MAX_TEXT_BYTES: usize = 100_000;
-const PREVIEW_SEAL: &str = "seal";
+/// The bundled pictures, and what each is.
+const SAMPLES: [(&str, &str); 2] = [("logo", "a sample"), ("seal", "a preview")];
+/// In each pair, the second date is rarely before the first.
+const DATE_ORDER: [(&str, &str); 2] = [("start_date", "end_date"), ("date", "delivery_date")];
 
 pub enum Content<'a> {
     Text(&'a str),
@@ -28,7 +31,8 @@ pub struct Values {
     images: BTreeMap<String, Image>,
     prices: Prices,
     currency: Currency,
-    has_preview_seal: bool,
+    dates: BTreeMap<String, (usize, usize, usize)>,
+    doubts: Vec<String>,
 }
 
 impl Values {
@@ -96,9 +100,14 @@ impl Values {
         (self.item_count() > 0).then(|| format!("{} {}", self.currency.code, self.texts["total"]))
     }
 
-    pub fn warnings(&self) -> Option<String> {
-        self.has_preview_seal
-            .then(|| "the seal is a preview: before signing, set `seal` to a real one or to none".into())
+    pub fn warnings(&self) -> Vec<String> {
+        let date = |name| self.dates.get(&key(name));
+        let reversed =
+            DATE_ORDER.iter().filter(|(first, second)| date(first).zip(date(second)).is_some_and(|(a, b)| b < a));
+        reversed
+            .map(|(first, second)| format!("{second} is before {first}: check both"))
+            .chain(self.doubts.clone())
+            .collect()
     }
 
     fn add(&mut self, field: &Definition, value: &str, is_default: bool, language: Language) -> Result<()> {
@@ -106,10 +115,16 @@ impl Values {
         let text = match field.kind {
             _ if value.is_empty() => value,
             Kind::Text => value,
-            Kind::Date => date::spell(&value, language)?,
+            Kind::Date => {
+                self.dates.extend(date::parse(&value).map(|date| (key.clone(), date)));
+                date::spell(&value, language)?
+            }
             Kind::Number => {
                 let number =
                     Decimal::parse(if key == TAX_RATE { value.trim_end_matches(['%', '％']) } else { &value })?;
+                if key == TAX_RATE && !(Decimal::default()..=Decimal::parse("100")?).contains(&number) {
+                    bail!("give a percentage from 0 to 100");
+                }
                 self.numbers.insert(key.clone(), number);
                 number.spell(0)
             }
@@ -128,7 +143,10 @@ impl Values {
             Kind::Image if value.eq_ignore_ascii_case("none") => String::new(),
             Kind::Image => {
                 let is_own = is_default && field.is_bundled;
-                self.has_preview_seal |= is_own && key == PREVIEW_SEAL;
+                if let Some((_, what)) = SAMPLES.iter().find(|(name, _)| is_own && key == *name) {
+                    self.doubts
+                        .push(format!("the {key} is {what}: before signing, set `{key}` to a real one or to none"));
+                }
                 let path = if is_own { files::skill_dir()?.join(value) } else { value.into() };
                 self.images.insert(key.clone(), Image::read(&key, &path)?);
                 String::new()
@@ -140,7 +158,8 @@ impl Values {
 
     fn add_amount(&mut self, key: &str, amount: Decimal, language: Language) {
         self.texts.insert(key.into(), amount.spell(self.currency.decimals));
-        self.words.insert(key.into(), words::spell(amount, self.currency.decimals, language));
+        let words = words::spell(amount, self.currency.decimals, language);
+        self.words.insert(key.into(), words::currency(&self.currency.code, language) + &words);
     }
 
     fn add_items(&mut self, items: &[Item], language: Language, wrong: &mut Vec<String>) {

@@ -16,6 +16,17 @@ pub fn spell(amount: Decimal, decimals: u32, language: Language) -> String {
     if is_negative { format!("{minus}{words}") } else { words }
 }
 
+/// What goes before the words. Without it, 元 would mean renminbi.
+pub fn currency(code: &str, language: Language) -> String {
+    const CHINESE: [(&str, &str); 6] =
+        [("CNY", "人民币"), ("EUR", "欧元"), ("GBP", "英镑"), ("HKD", "港币"), ("JPY", "日元"), ("USD", "美元")];
+    match CHINESE.iter().find(|(known, _)| *known == code && language == Language::Zh) {
+        Some((_, name)) => (*name).into(),
+        None if code.is_empty() => String::new(),
+        None => format!("{code} "),
+    }
+}
+
 fn english(number: u64) -> String {
     const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
                          fifteen sixteen seventeen eighteen nineteen";

@@ -6,7 +6,9 @@ mod curl_options;
 mod curl_request;
 mod diff;
 mod files;
+mod iconv;
 mod tar;
+mod tput;
 mod unzip;
 mod web;
 mod wget;
@@ -29,12 +31,14 @@ pub fn add_to(builder: BashBuilder) -> BashBuilder {
         .command("curl", Parsed::<curl_options::Curl>(PhantomData))
         .command("diff", Parsed::<diff::Diff>(PhantomData))
         .command("du", Parsed::<files::du::Du>(PhantomData))
+        .command("iconv", Parsed::<iconv::Iconv>(PhantomData))
         .command("ln", Parsed::<files::link::Ln>(PhantomData))
         .command("ls", Parsed::<files::list::Ls>(PhantomData))
         .command("mkdir", Parsed::<files::mode::Mkdir>(PhantomData))
         .command("mv", Parsed::<files::copy::Mv>(PhantomData))
         .command("rm", Parsed::<files::remove::Rm>(PhantomData))
         .command("tar", Parsed::<tar::Tar>(PhantomData))
+        .command("tput", Parsed::<tput::Tput>(PhantomData))
         .command("unzip", Parsed::<unzip::Unzip>(PhantomData))
         .command("wget", Parsed::<wget::Wget>(PhantomData))
         .command("zcat", Parsed::<zcat::Zcat>(PhantomData))

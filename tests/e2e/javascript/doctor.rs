@@ -41,5 +41,8 @@ fn add_ons_missing_modules_and_grants_are_named() {
         assert_eq!(script["status"], status, "{source}: {script}");
         assert!(script["findings"].to_string().contains(cause), "{source}: {script}");
     }
-    assert_eq!(world.run(&["doctor", "--with", "rare", "js", "--json"]).json()["scripts"][7]["status"], "runs");
+    assert_eq!(
+        world.run(&["doctor", "--with", "rare", "js", "--json"]).json()["skills"][0]["scripts"][7]["status"],
+        "runs"
+    );
 }

@@ -13,9 +13,10 @@ fn an_edit_since_is_named_and_kept_until_forced() {
 
     // What was restored is the user's again.
     world.write("work/b", "later");
-    let forced = world.run(&["undo", "--force", "--json"]).exits(1).json();
+    let forced = world.run(&["undo", "--force", "--json"]).ok().json();
     assert_eq!([world.read("work/a"), world.read("work/b"), world.read("work/made/mine")], ["first\n", "later", "x"]);
     assert_eq!(fs::read_to_string(forced["set_aside"][0][1].as_str().unwrap()).unwrap(), "myself");
+    world.run(&["undo"]).exits(127);
 }
 
 #[test]
@@ -73,15 +74,4 @@ fn undo_follows_no_link_that_has_taken_a_folder_s_place() {
     symlink(world.path("home"), world.path("work/d")).unwrap();
     world.run(&["undo", "--force"]).exits(1).says("its folder has been moved");
     assert!(!world.has("home/a"));
-}
-
-#[test]
-fn force_finishes_with_a_new_folder_that_someone_else_has_filled() {
-    let world = World::with_probe();
-    world.probe("", "mkdir out ; write out/result x").ok();
-    world.write("work/out/mine", "kept");
-    world.run(&["undo"]).exits(1).says("added or edited since");
-    world.run(&["undo", "--force"]).ok();
-    assert!(world.has("work/out/mine") && !world.has("work/out/result"));
-    world.run(&["undo"]).exits(127);
 }

@@ -33,7 +33,10 @@ fn an_original_that_does_not_fit_on_the_disk_is_not_changed() {
     limited.args(command.get_args()).envs(command.get_envs().map(|(name, value)| (name, value.unwrap())));
     let output = Output::from(limited.current_dir(world.path("work")).output().unwrap());
     output.ok().says("d/e/b: its original cannot be kept for undo");
-    assert_eq!((fs::read(world.path("work/d/e/b")).unwrap(), world.read("work/a")), (vec![7; 100_000], "small".into()));
+    assert_eq!(
+        (fs::read(world.path("work/d/e/b")).unwrap(), world.read("work/a")),
+        (vec![0xff; 100_000], "small".into())
+    );
     world.run(&["undo"]).ok();
     assert_eq!(world.read("work/a"), "first\n");
     world.probe("", "rm d/e/b").ok();

@@ -43,6 +43,6 @@ pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Re
 pub use sandbox::{
     ArgumentError, Change, ChangeKind, Effects, Ending, Function, Io, Leftover, Outcome, Resolver, Stop,
 };
-pub use sandbox::{CallRecord, Checkpoint, Conflict, Diff, Run, Undone, Verdict};
+pub use sandbox::{CallRecord, Checkpoint, Comparison, Conflict, Diff, Run, Undone, Verdict};
 pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped};
 pub use tools::{ActiveSkill, Tool, ToolDefinition, ToolNameError, ToolOutput, Tools};

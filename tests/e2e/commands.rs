@@ -52,6 +52,8 @@ fn what_is_missing_is_named() {
     world.run(&["exec", "probe", "convert"]).exits(127).says("no function or script called convert");
     world.run(&["exec", "--timeout", "soon", "probe", "sdk.wasm"]).exits(2);
     world.run(&["exec", "--workspace", "nowhere", "probe", "sdk.wasm"]).exits(2).says("not a folder");
+    world.probe("--allow-read dta.csv", "echo ran").ok().says("--allow-read dta.csv: nothing is there yet");
+    world.probe("--allow-read elsewhere.wasm", "echo ran").ok().never_shows("warning");
 }
 
 #[test]

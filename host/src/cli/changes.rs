@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
-use wasm_skill::{Checkpoint, Error, Host, Policy, Session};
+use wasm_skill::{Checkpoint, Comparison, Error, Host, Policy, Session};
 
 use crate::call::shown;
 use crate::list::one_line;
@@ -50,7 +50,7 @@ pub async fn run(host: &Host, Args { choice, list }: Args) -> anyhow::Result<Exi
         }
         return Ok(ExitCode::SUCCESS);
     }
-    let (checkpoint, diffs) = match session.changes(choice.id.as_deref()).await {
+    let Comparison { checkpoint, diffs, .. } = match session.changes(choice.id.as_deref()).await {
         Err(Error::NotFound(nothing)) if choice.id.is_none() => {
             if choice.json {
                 terminal::print_json(&Value::Null)?

@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-use serde_json::json;
-use wasm_skill::{Error, Grants, Host, Policy};
+use serde_json::{Value, json};
+use wasm_skill::{Error, Grants, Host, Policy, StoredGrant};
 
 use crate::approve::{can_ask, confirm};
 use crate::options::{GrantFlags, LimitFlags};
@@ -55,15 +55,14 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
 fn list(host: &Host, as_json: bool) -> anyhow::Result<ExitCode> {
     let stored = host.stored_grants()?;
     if as_json {
-        let entry = |(it, holds): &(wasm_skill::StoredGrant, bool)| json!({ "skill": it.skill, "folder": it.folder, "digest": it.digest, "holds": holds, "grants": it.grants });
         terminal::print_json(&stored.iter().map(entry).collect::<Vec<_>>())?;
         return Ok(ExitCode::SUCCESS);
     }
     if stored.is_empty() {
         terminal::note("no grants are stored");
     }
-    for (grant, holds) in stored {
-        let state = if holds { "may" } else { "has changed or gone, and may no longer" };
+    for grant in stored {
+        let state = if grant.holds() { "may" } else { "has changed or gone, and may no longer" };
         terminal::print(format_args!(
             "{} ({}) {state}:{}",
             grant.skill,
@@ -72,6 +71,11 @@ fn list(host: &Host, as_json: bool) -> anyhow::Result<ExitCode> {
         ))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn entry(grant: &StoredGrant) -> Value {
+    let StoredGrant { skill, folder, digest, grants, .. } = grant;
+    json!({ "skill": skill, "folder": folder, "digest": digest, "holds": grant.holds(), "grants": grants })
 }
 
 fn bullets(grants: &Grants) -> String {

@@ -7,6 +7,7 @@ use bytesize::ByteSize;
 use wasm_skill::{Error, Grants, Host, Limits, Policy, SessionBuilder};
 
 use crate::approve::TerminalApprover;
+use crate::terminal::note;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Sandbox")]
@@ -100,6 +101,9 @@ impl GrantFlags {
         };
         let mut grants = Grants::new();
         for path in &self.allow_read {
+            if path.try_exists().is_ok_and(|exists| !exists) {
+                note(format_args!("warning: --allow-read {}: nothing is there yet", path.display()));
+            }
             grants = grants.allow_read(absolute(path)?);
         }
         for path in &self.allow_write {

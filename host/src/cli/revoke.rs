@@ -21,7 +21,7 @@ pub fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let named = args.skill.as_deref();
     let mut folders: Vec<PathBuf> = Vec::from_iter(named.map(PathBuf::from));
     if named.is_none_or(|name| !name.contains(std::path::is_separator)) {
-        let stored = host.stored_grants()?.into_iter().map(|(grant, _)| grant);
+        let stored = host.stored_grants()?.into_iter();
         folders.extend(stored.filter(|grant| named.is_none_or(|name| grant.skill == name)).map(|grant| grant.folder));
     }
     let mut revoked = 0;

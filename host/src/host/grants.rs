@@ -10,11 +10,17 @@ use crate::skill::{Skill, SkillError};
 /// How many skills' digests a host keeps.
 const KEPT_DIGESTS: usize = 1024;
 
+impl StoredGrant {
+    /// Whether the folder still has the content that was granted this. It reads the skill's files to find out.
+    pub fn holds(&self) -> bool {
+        Skill::open(&self.folder).and_then(|skill| skill.digest()).is_ok_and(|digest| digest == self.digest)
+    }
+}
+
 impl Host {
-    /// Every stored grant, in order of the skills' folders, and whether it still holds for what is in that folder.
-    pub fn stored_grants(&self) -> Result<Vec<(StoredGrant, bool)>, Error> {
-        let holds = |it: &StoredGrant| Skill::open(&it.folder).and_then(|s| s.digest()).is_ok_and(|d| d == it.digest);
-        Ok(self.0.grants.all()?.into_iter().map(|grant| (grant.clone(), holds(&grant))).collect())
+    /// Every stored grant, in order of the skills' folders, also those that no longer [hold](StoredGrant::holds).
+    pub fn stored_grants(&self) -> Result<Vec<StoredGrant>, Error> {
+        self.0.grants.all()
     }
 
     /// Deletes the stored grant of the skill that is, or was, in `folder`. Returns whether there was one.

@@ -8,7 +8,7 @@ use super::abridge::Abridger;
 use crate::Error;
 use crate::event::Events;
 use crate::sandbox::journal::Journal;
-use crate::sandbox::{Checkpoint, Diff, Run, Undone, blocking};
+use crate::sandbox::{Checkpoint, Comparison, Run, Undone, blocking};
 
 impl Session {
     /// Makes the calls that begin while the result lives one checkpoint. `action` says what they are for.
@@ -24,7 +24,7 @@ impl Session {
     }
 
     /// How files differ from what they were before the call or run whose id starts with `id`, or before the last one.
-    pub async fn changes(&self, id: Option<&str>) -> Result<(Checkpoint, Vec<Diff>), Error> {
+    pub async fn changes(&self, id: Option<&str>) -> Result<Comparison, Error> {
         let id = id.map(str::to_owned);
         self.in_journal(move |journal, workspace, _| journal.diffs(workspace, id.as_deref())).await
     }

@@ -22,7 +22,7 @@ pub(crate) use component::{Component, MAX_COMPONENT_BYTES};
 pub(crate) use contacts::Contacts;
 pub(crate) use engine::{Compiled, Engine};
 pub use interface::{ArgumentError, Function};
-pub use journal::{Checkpoint, Conflict, Diff, Run, Undone};
+pub use journal::{Checkpoint, Comparison, Conflict, Diff, Run, Undone};
 pub use net::Resolver;
 pub use outcome::{Change, ChangeKind, Effects, Ending, Leftover, Outcome, Stop};
 pub(crate) use program::Program;

@@ -1,6 +1,8 @@
 //! Running calls: together, in order, paused and cancelled; and providers of the embedder's own.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::sync::Barrier;
@@ -103,6 +105,25 @@ impl Provider for Parrot {
         on_delta(Delta::Text(result.text.clone()));
         Ok(Reply::new(&result.text, Vec::new()))
     }
+}
+
+/// Is busy once.
+struct Busy(AtomicBool);
+
+impl Provider for Busy {
+    async fn complete(&self, _: Request<'_>, _: &(dyn Fn(Delta) + Send + Sync)) -> Result<Reply, ProviderError> {
+        match self.0.swap(false, Ordering::Relaxed) {
+            true => Err(ProviderError::retry_after("busy", Duration::from_millis(1))),
+            false => Ok(Reply::new("free", Vec::new())),
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_embedder_s_provider_is_tried_again() {
+    let place = Place::new();
+    let mut conversation = Agent::with_provider(Busy(true.into()), Settings::default()).start(place.tools());
+    assert_eq!(conversation.send("go", |_| {}).await.unwrap(), "free");
 }
 
 #[tokio::test]

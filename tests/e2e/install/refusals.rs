@@ -30,6 +30,14 @@ fn assert_untouched(world: &World) {
 }
 
 #[test]
+fn a_faulty_manifest_is_named_as_the_source_has_it() {
+    let world = World::new();
+    let refused = add_archive(&world, |zip| put(zip, "notes/skill.toml", "hosts = 3\n"));
+    refused.exits(2).says("notes.skill: notes/skill.toml: ").never_shows("scratch");
+    assert_untouched(&world);
+}
+
+#[test]
 fn an_archive_installs_without_what_tools_left_in_it() {
     let world = World::new();
     let litter = ["__MACOSX/notes/SKILL.md", "notes/.DS_Store", "notes/.GIT/config"];

@@ -172,7 +172,7 @@ fn stop(reason: &str) -> Result<Option<StopReason>, ProviderError> {
     Ok(Some(match reason {
         "" => return Ok(None),
         "model_context_window_exceeded" => {
-            return Err(ProviderError::Overflow { message: "it filled up during a turn".into(), context_window: None });
+            return Err(ProviderError::overflow("it filled up during a turn", None));
         }
         "max_tokens" => StopReason::Length,
         "pause_turn" => StopReason::Paused,

@@ -86,7 +86,7 @@ fn classify(message: String, status: Option<u16>, error: &Value, retry_after: Op
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| whole.contains(phrase));
     // A limit on tokens per minute can sound like a full context.
     if status == Some(413) || (status != Some(429) && says(OVERFLOW)) {
-        return ProviderError::Overflow { message, context_window: error["n_ctx"].as_u64() };
+        return ProviderError::overflow(message, error["n_ctx"].as_u64());
     }
     let temporary = status.map_or(!says(FINAL_KINDS), |status| matches!(status, 408 | 409 | 429 | 500 | 502..));
     if temporary && !says(OUT_OF_CREDIT) {

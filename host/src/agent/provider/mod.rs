@@ -73,6 +73,7 @@ pub enum Delta {
 pub enum ProviderError {
     /// The same request may work later, so the agent tries again.
     #[error("{message}")]
+    #[non_exhaustive]
     Temporary {
         /// What went wrong.
         message: String,
@@ -81,6 +82,7 @@ pub enum ProviderError {
     },
     /// The request does not fit the model's context, so the agent compacts the history.
     #[error("the conversation does not fit the model's context: {message}")]
+    #[non_exhaustive]
     Overflow {
         /// What the server said.
         message: String,
@@ -93,7 +95,18 @@ pub enum ProviderError {
 }
 
 impl ProviderError {
-    fn temporary(message: impl Into<String>) -> Self {
+    /// A [`ProviderError::Temporary`] with no delay of the server's.
+    pub fn temporary(message: impl Into<String>) -> Self {
         Self::Temporary { message: message.into(), retry_after: None }
+    }
+
+    /// A [`ProviderError::Temporary`] that is tried again after `delay`.
+    pub fn retry_after(message: impl Into<String>, delay: Duration) -> Self {
+        Self::Temporary { message: message.into(), retry_after: Some(delay) }
+    }
+
+    /// A [`ProviderError::Overflow`].
+    pub fn overflow(message: impl Into<String>, context_window: Option<u64>) -> Self {
+        Self::Overflow { message: message.into(), context_window }
     }
 }

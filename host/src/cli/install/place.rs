@@ -33,6 +33,16 @@ pub struct Staged {
     pub pin: Pin,
 }
 
+impl Staged {
+    /// Names a faulty file as the source has it, since the staging folder is gone by the time that the user looks.
+    pub fn as_in_source(&self, error: anyhow::Error) -> anyhow::Error {
+        let Some(Error::Skill(fault)) = error.downcast_ref() else { return error };
+        let staging = self.skill.dir().join("").display().to_string();
+        let subfolder = Path::new(&self.pin.subfolder).join("").display().to_string();
+        Error::Invalid(format!("{}: {}", self.pin.origin, fault.to_string().replace(&staging, &subfolder))).into()
+    }
+}
+
 /// By folder name. `None` removes the skill.
 pub type Changes = BTreeMap<String, Option<Staged>>;
 

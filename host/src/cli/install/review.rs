@@ -37,7 +37,8 @@ impl Review {
             } else if !self.force && !self.dry_run {
                 place.check_replaceable(name)?;
             }
-            show(&session, name, staged, Skill::open(&place.skills.join(name)).ok()).await?;
+            let shown = show(&session, name, staged, Skill::open(&place.skills.join(name)).ok()).await;
+            shown.map_err(|error| staged.as_in_source(error))?;
             changed.push(name.clone());
         }
         if self.dry_run {
@@ -63,8 +64,9 @@ impl Review {
                 "installed {count} in {folder}. Nothing was granted: `wasm-skill grant` does that"
             ));
         }
-        for (grant, _) in host.stored_grants()?.iter().filter(|(_, holds)| !holds) {
-            if changed.iter().any(|name| place.skills.join(name).canonicalize().is_ok_and(|it| it == grant.folder)) {
+        let folders: Vec<_> = changed.iter().filter_map(|name| place.skills.join(name).canonicalize().ok()).collect();
+        for grant in host.stored_grants()? {
+            if folders.contains(&grant.folder) && !grant.holds() {
                 terminal::note(format_args!("{} has changed, so its stored grant no longer holds", grant.skill));
             }
         }

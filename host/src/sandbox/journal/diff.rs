@@ -19,6 +19,16 @@ const MAX_TEXT_BYTES: u64 = 4 << 20;
 /// After this long on one file, the diff is still right but no longer the shortest.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// How files differ from what they were before a call or run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The call or run.
+    pub checkpoint: Checkpoint,
+    /// One for each path that it changed, in their order.
+    pub diffs: Vec<Diff>,
+}
+
 /// How one path differs from its original.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -35,7 +45,7 @@ pub struct Diff {
 
 impl Journal {
     /// The call or run whose id starts with `id`, or the last one.
-    pub fn diffs(&self, workspace: &Path, id: Option<&str>) -> Result<(Checkpoint, Vec<Diff>), Error> {
+    pub fn diffs(&self, workspace: &Path, id: Option<&str>) -> Result<Comparison, Error> {
         let (unit, checkpoint) = self.choose(workspace, id)?;
         let kinds: BTreeMap<_, _> = checkpoint.changes.iter().map(|change| (&change.path, change.kind)).collect();
         let mut diffs: BTreeMap<PathBuf, Diff> = BTreeMap::new();
@@ -57,7 +67,7 @@ impl Journal {
                 diffs.insert(path.clone(), diff);
             }
         }
-        Ok((checkpoint, diffs.into_values().collect()))
+        Ok(Comparison { diffs: diffs.into_values().collect(), checkpoint })
     }
 }
 

@@ -19,7 +19,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::{Duration, SystemTime};
 
 pub use self::checkpoint::{Checkpoint, Undone};
-pub use self::diff::Diff;
+pub use self::diff::{Comparison, Diff};
 pub(crate) use self::recorder::{Label, Recorder};
 pub use self::restore::Conflict;
 pub use self::run::Run;

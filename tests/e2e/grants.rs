@@ -59,6 +59,45 @@ fn the_command_in_a_refusal_lifts_it() {
 }
 
 #[test]
+fn naming_a_limit_never_grants_the_rest() {
+    let world = asking();
+    for limit in ["60s", "30s"] {
+        world.run(&["grant", "probe", "--timeout", limit]).exits(2).says("only a limit above its default");
+    }
+    world.run(&["grant", "probe", "--timeout", "90s"]).ok().shows("timeout");
+    refused(&world);
+}
+
+#[test]
+fn doctor_lists_what_is_asked_for_until_it_is_granted() {
+    let world = asking();
+    let missing = || world.run(&["doctor", "probe", "--json"]).ok().json()["skills"][0]["missing_grants"].clone();
+    world.run(&["doctor", "probe"]).ok().shows(&format!("needs a grant to read {}", world.at("home/notes")));
+    assert_eq!(missing()["read"], json!([world.at("home/notes")]));
+    world.run(&["grant", "probe"]).ok();
+    world.run(&["doctor", "probe"]).ok().never_shows("needs a grant");
+}
+
+#[test]
+fn a_sandbox_flag_after_the_target_is_pointed_out() {
+    let world = World::new();
+    world.skill("echo", &[("run.sh", "echo \"$@\"")]);
+    let late = world.run(&["exec", "echo", "run.sh", "--read-only"]);
+    late.ok().prints("--read-only\n").says("put it before run.sh");
+    world.run(&["exec", "echo", "--read-only", "run.sh", "--timeout"]).ok().never_shows("warning");
+    world.run(&["exec", "--max-memory", "512", "echo", "run.sh"]).exits(2).says("as in 512MiB");
+}
+
+#[test]
+fn the_shell_without_a_skill_has_no_skill_s_grants() {
+    let world = asking();
+    world.run(&["grant", "probe"]).ok();
+    let command = format!("echo started; cat {}", world.at("home/notes"));
+    world.run(&["sh", "-c", &command]).exits(1).prints("started\n");
+    world.run(&["sh", "probe", "-c", &command]).ok().shows("private");
+}
+
+#[test]
 fn a_changed_skill_must_ask_again() {
     let world = asking();
     world.run(&["grant", "probe"]).ok();

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use wasm_skill::{Conflict, Effects, Ending, Error, Event, Host, Io, Outcome, Session, Skill, Verdict};
+use wasm_skill::{Conflict, Effects, Ending, Error, Event, Host, Io, Outcome, Session, Verdict};
 
 use crate::list::one_line;
 use crate::options::Sandbox;
@@ -13,10 +13,8 @@ use crate::terminal::{self, note};
 pub const INTERRUPTED: u8 = 130;
 const CHANGES_SHOWN: usize = 10;
 
-pub fn open(host: &Host, sandbox: &Sandbox, skill: &str) -> Result<(Session, Skill), Error> {
-    let session = sandbox.session(host)?.on_event(terminal::show_event).on_event(report_cancelled).build()?;
-    let skill = session.skill(skill)?;
-    Ok((session, skill))
+pub fn session(host: &Host, sandbox: &Sandbox) -> Result<Session, Error> {
+    sandbox.session(host)?.on_event(terminal::show_event).on_event(report_cancelled).build()
 }
 
 pub fn own_streams() -> Io {

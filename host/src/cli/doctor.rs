@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use serde_json::json;
-use wasm_skill::{Diagnosis, Host, Policy, ScriptStatus, Skill};
+use wasm_skill::{Diagnosis, Error, Grants, Host, Policy, ScriptStatus, Session, Skill};
 
-use crate::list::one_line;
+use crate::list::{NO_SKILLS, one_line};
 use crate::options::GrantFlags;
 use crate::terminal;
 
@@ -24,19 +24,20 @@ pub struct Args {
 
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     // Nothing runs, so any folder will do as the workspace.
-    let policy = Policy::new(".").read_only(true).grant(args.grants.grants()?);
-    let session = host.session(policy).on_event(terminal::show_event).build()?;
+    let policy = Policy::new(".").grant(args.grants.grants()?);
+    let session = host.session(policy.clone().read_only(true)).on_event(terminal::show_event).build()?;
+    let writable = host.session(policy).build()?;
     let skills = match &args.skill {
         Some(name) => vec![session.skill(name)?],
         None => session.catalog().skills().to_vec(),
     };
     if skills.is_empty() {
-        terminal::note("no skills were found; name a skill's folder, or pass --skills DIR");
+        terminal::note(NO_SKILLS);
     }
     let mut reports = Vec::new();
     for skill in &skills {
-        let diagnosis = match session.diagnose(skill).await {
-            Ok(diagnosis) => diagnosis,
+        let (diagnosis, missing) = match futures::try_join!(session.diagnose(skill), missing_grants(&writable, skill)) {
+            Ok(both) => both,
             Err(error) if args.skill.is_some() => return Err(error.into()),
             Err(error) => {
                 terminal::note(format_args!("skipped {}: {error}", skill.name()));
@@ -46,9 +47,11 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
         if args.json {
             let Diagnosis { scripts, complete, .. } = diagnosis;
             let path = skill.dir().to_string_lossy();
-            reports.push(json!({ "name": skill.name(), "path": path, "scripts": scripts, "complete": complete }));
+            reports.push(json!({
+                "name": skill.name(), "path": path, "scripts": scripts, "complete": complete, "missing_grants": missing,
+            }));
         } else {
-            print(skill, &diagnosis)?;
+            print(skill, &diagnosis, &missing)?;
         }
     }
     if args.json {
@@ -57,12 +60,20 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(skill: &Skill, diagnosis: &Diagnosis) -> std::io::Result<()> {
+/// Without a `skill.toml` a skill asks only for packages, which its scripts' findings name.
+async fn missing_grants(session: &Session, skill: &Skill) -> Result<Grants, Error> {
+    if skill.dir().join("skill.toml").exists() { session.missing_grants(skill).await } else { Ok(Grants::new()) }
+}
+
+fn print(skill: &Skill, diagnosis: &Diagnosis, missing: &Grants) -> std::io::Result<()> {
     terminal::print(one_line(&format!(
         "{}{}",
         skill.name(),
         if diagnosis.scripts.is_empty() { ": no scripts" } else { "" }
     )))?;
+    for request in missing.describe() {
+        terminal::print(format_args!("  needs a grant to {}", one_line(&request)))?;
+    }
     print_scripts(diagnosis)
 }
 

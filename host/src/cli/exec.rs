@@ -18,7 +18,7 @@ pub struct Args {
     /// A script's path in the skill, or a function's name, and then its arguments
     ///
     /// A function takes `--PARAMETER VALUE` flags, or `--input JSON` (also `@FILE`, or `-` for stdin). It prints its
-    /// result as JSON, and explains itself with `--help`.
+    /// result as JSON, and explains itself with `--help`. `wasm-skill show SKILL` lists the scripts and functions.
     #[arg(required = true, trailing_var_arg = true, value_name = "TARGET")]
     command: Vec<String>,
     #[command(flatten)]
@@ -26,8 +26,10 @@ pub struct Args {
 }
 
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
-    let (session, skill) = call::open(host, &args.sandbox, &args.skill)?;
+    let session = call::session(host, &args.sandbox)?;
+    let skill = session.skill(&args.skill)?;
     let (target, rest) = (&args.command[0], &args.command[1..]);
+    warn_of_misplaced_flags(target, rest);
     let has_extension = [".py", ".sh", ".js", ".mjs", ".ts", ".wasm"].iter().any(|end| target.ends_with(end));
     if target.contains('/') || has_extension || skill.dir().join(target).is_file() {
         return call::finish(&session, session.exec(&skill, target, rest, call::own_streams())).await;
@@ -41,6 +43,16 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     // Stdout is for the result alone.
     let io = call::own_streams().stdout(terminal::for_guest(io::stderr()));
     call::finish(&session, session.call_with(&skill, target, arguments, io)).await
+}
+
+/// Leaves out the flags that scripts often have themselves, such as `--timeout`.
+fn warn_of_misplaced_flags(target: &str, arguments: &[String]) {
+    const OURS: [&str; 6] =
+        ["--read-only", "--allow-read", "--allow-write", "--allow-net", "--allow-run", "--allow-env"];
+    let mut names = arguments.iter().filter_map(|argument| argument.split('=').next());
+    if let Some(flag) = names.find(|name| OURS.contains(name)) {
+        terminal::note(format_args!("warning: {flag} goes to {target}; to set the sandbox, put it before {target}"));
+    }
 }
 
 fn arguments(function: &Function, flags: &[String]) -> Result<Value, Error> {

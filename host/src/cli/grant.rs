@@ -27,6 +27,11 @@ pub struct Args {
 
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let named = args.grants.grants()?.allow_limits(args.limits.limits());
+    // Going on as if there were no flags would grant all that the skill asks for.
+    if named.is_empty() && args.limits.any_is_set() {
+        let remedy = "to lower a limit, pass the flag to exec, run or mcp";
+        return Err(Error::Invalid(format!("only a limit above its default can be granted; {remedy}")).into());
+    }
     let Some(skill) = &args.skill else {
         if !named.is_empty() {
             return Err(Error::Invalid("name the skill that is to get this: wasm-skill grant SKILL ...".into()).into());

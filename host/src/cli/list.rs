@@ -9,6 +9,8 @@ use crate::terminal;
 
 /// Longer names push their own description along, instead of everyone's.
 const MAX_NAME_COLUMN: usize = 32;
+pub const NO_SKILLS: &str =
+    "no skills found; install some with `wasm-skill add`, or name their folder with --skills DIR";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,7 +64,7 @@ pub fn note_omissions(catalog: &Catalog) {
         terminal::note(one_line(&format!("skipped {}", skipped.cause)));
     }
     if catalog.skills().is_empty() {
-        terminal::note("no skills found; put one in skills/NAME/SKILL.md, or name their folder with --skills DIR");
+        terminal::note(NO_SKILLS);
     }
 }
 

@@ -66,7 +66,7 @@ enum Command {
     Doctor(doctor::Args),
     /// Run a skill's script or function
     Exec(exec::Args),
-    /// Run a bash command with a skill's grants
+    /// Run a bash command in the sandbox, with a skill's grants
     Sh(sh::Args),
     /// Have a model carry out one request with the skills
     Run(run::Args),

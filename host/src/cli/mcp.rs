@@ -29,10 +29,10 @@ pub struct Args {
     clients: Option<PathBuf>,
     /// Accept requests for this host name, as behind a proxy
     #[arg(long, value_name = "NAME", requires = "listen")]
-    allow_host: Vec<String>,
+    accept_host: Vec<String>,
     /// Accept requests from web pages of this origin, such as https://app.example.com
     #[arg(long, value_name = "ORIGIN", requires = "listen")]
-    allow_origin: Vec<String>,
+    accept_origin: Vec<String>,
     /// The size of a request [default: 4MiB]
     #[arg(long, value_name = "SIZE", requires = "listen")]
     max_request_size: Option<ByteSize>,
@@ -74,8 +74,8 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
             (Http::with_token(server, &token)?, Some(token))
         }
     };
-    http = args.allow_host.iter().try_fold(http, |http, name| http.allow_host(name))?;
-    http = args.allow_origin.iter().try_fold(http, |http, origin| http.allow_origin(origin))?;
+    http = args.accept_host.iter().try_fold(http, |http, name| http.accept_host(name))?;
+    http = args.accept_origin.iter().try_fold(http, |http, origin| http.accept_origin(origin))?;
     http = args.max_request_size.into_iter().fold(http, |http, size| http.max_request_bytes(size.0));
     http = args.max_requests.into_iter().fold(http, Http::max_requests);
 

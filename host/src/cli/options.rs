@@ -56,14 +56,14 @@ pub struct GrantFlags {
     with: Vec<String>,
 }
 
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Limits of each call")]
 pub struct LimitFlags {
     /// Time, such as 30s or 5m [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     timeout: Option<Duration>,
     /// Memory [default: 512MiB]
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE", value_parser = memory)]
     max_memory: Option<ByteSize>,
     /// Output [default: 64MiB]
     #[arg(long, value_name = "SIZE")]
@@ -124,6 +124,10 @@ impl GrantFlags {
 }
 
 impl LimitFlags {
+    pub fn any_is_set(&self) -> bool {
+        *self != Self::default()
+    }
+
     pub fn limits(&self) -> Limits {
         let mut limits = Limits::default();
         limits.time = self.timeout.unwrap_or(limits.time);
@@ -140,6 +144,14 @@ impl LimitFlags {
 pub fn duration(text: &str) -> Result<Duration, humantime::DurationError> {
     let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.map_or_else(|| humantime::parse_duration(text), Ok)
+}
+
+/// Other tools read a bare number as MiB, and bytes are never what is meant.
+fn memory(text: &str) -> Result<ByteSize, String> {
+    if text.parse::<f64>().is_ok() {
+        return Err(format!("give a unit, as in {text}MiB"));
+    }
+    text.parse()
 }
 
 /// Not a clap parser, whose errors repeat their input: a mistaken flag may hold the value itself.

@@ -9,8 +9,8 @@ use crate::options::Sandbox;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A skill's name or folder
-    skill: String,
+    /// A skill's name or folder [default: none, so only the workspace and the flags' grants]
+    skill: Option<String>,
     /// The bash command to run
     #[arg(short, allow_hyphen_values = true)]
     command: String,
@@ -19,6 +19,7 @@ pub struct Args {
 }
 
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
-    let (session, skill) = call::open(host, &args.sandbox, &args.skill)?;
-    call::finish(&session, session.shell(Some(&skill), &args.command, call::own_streams())).await
+    let session = call::session(host, &args.sandbox)?;
+    let skill = args.skill.map(|name| session.skill(&name)).transpose()?;
+    call::finish(&session, session.shell(skill.as_ref(), &args.command, call::own_streams())).await
 }

@@ -34,7 +34,8 @@ pub fn report(session: &Session, undone: &Undone) -> io::Result<()> {
     let Undone { id, action, restored, conflicts, set_aside, .. } = undone;
     terminal::print(one_line(&format!("Undoing {id}: {action}")))?;
     for path in restored {
-        terminal::print(one_line(&format!("undid {}", shown(session.workspace(), path))))?;
+        let verb = if path.symlink_metadata().is_ok() { "restored" } else { "removed" };
+        terminal::print(one_line(&format!("{verb} {}", shown(session.workspace(), path))))?;
     }
     for (path, copy) in set_aside {
         terminal::note(one_line(&format!("what was in {} is now in {}", path.display(), copy.display())));

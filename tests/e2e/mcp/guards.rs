@@ -19,7 +19,7 @@ fn it_listens_on_loopback_and_makes_a_token_if_given_none() {
     };
     start("", &["--listen", "0"]).exits(2).says("at least 16");
     start(TOKEN, &["--listen", &site.address]).exits(125).says("another port");
-    start(TOKEN, &["--listen", "0", "--allow-origin", "*"]).exits(2).says("is not an origin");
+    start(TOKEN, &["--listen", "0", "--accept-origin", "*"]).exits(2).says("is not an origin");
     start(TOKEN, &["--listen", "0", "--workspace", "absent"]).exits(2).never_shows("listening");
 }
 
@@ -49,7 +49,7 @@ fn every_request_needs_the_token() {
 #[test]
 fn hosts_and_origins_must_be_allowed() {
     let world = World::new();
-    let site = Site::start(&world, &["--allow-host", "Skills.test", "--allow-origin", "https://app.test/"]);
+    let site = Site::start(&world, &["--accept-host", "Skills.test", "--accept-origin", "https://app.test/"]);
     let client = site.client(TOKEN, NEW);
     for (name, value, status) in [
         ("host", "localhost:1", 200),
@@ -69,7 +69,7 @@ fn hosts_and_origins_must_be_allowed() {
     }
     let preflight = |origin| client.with("authorization", "").with("origin", origin).http("OPTIONS /mcp", "");
     assert_eq!(preflight("https://app.test").headers["access-control-allow-origin"], "https://app.test");
-    assert!(preflight("https://other.test").text().contains("--allow-origin"));
+    assert!(preflight("https://other.test").text().contains("--accept-origin"));
     assert_eq!(Site::start(&world, &[]).client(TOKEN, NEW).with("origin", "https://app.test").status(), 403);
 }
 

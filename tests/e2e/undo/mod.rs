@@ -81,7 +81,7 @@ fn undo_restores_contents_modes_folders_and_times() {
     let before = (tree(&world), modified());
     world.probe("", UPHEAVAL).ok().says("modified a").says("deleted d/e/b");
     assert_ne!(tree(&world), before.0);
-    world.run(&["undo"]).ok();
+    world.run(&["undo"]).ok().shows("restored a\n").shows("removed ");
     assert_eq!((tree(&world), modified()), before);
     world.run(&["undo"]).exits(127).says("no call has changes to undo");
 }

@@ -16,13 +16,13 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    pub fn allow_host(&mut self, name: &str) -> Result<(), Error> {
+    pub fn accept_host(&mut self, name: &str) -> Result<(), Error> {
         let invalid = || Error::Invalid(format!("{name:?} is not a host; give a name such as skills.example.com"));
         self.hosts.push(host(name).filter(|_| !name.contains('*')).ok_or_else(invalid)?);
         Ok(())
     }
 
-    pub fn allow_origin(&mut self, origin: &str) -> Result<(), Error> {
+    pub fn accept_origin(&mut self, origin: &str) -> Result<(), Error> {
         let url = Url::parse(origin).ok().filter(|url| url.origin().is_tuple() && url.path() == "/");
         let invalid = || Error::Invalid(format!("{origin:?} is not an origin; give one such as https://example.com"));
         self.origins.push(url.filter(|_| !origin.contains('*')).ok_or_else(invalid)?.origin().ascii_serialization());
@@ -44,12 +44,12 @@ impl Guard {
                 }
         });
         if !known {
-            return Err(forbid("Host", "--allow-host NAME"));
+            return Err(forbid("Host", "--accept-host NAME"));
         }
         let mut cors = HeaderMap::new();
         for origin in headers.get_all(header::ORIGIN) {
             if !self.origins.iter().any(|allowed| allowed == origin) {
-                return Err(forbid("Origin", "--allow-origin ORIGIN"));
+                return Err(forbid("Origin", "--accept-origin ORIGIN"));
             }
             cors.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone());
             cors.insert(header::ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, DELETE"));

@@ -57,14 +57,14 @@ impl Http {
     }
 
     /// Accepts a name in the `Host` header, at any port. Default: `localhost` and the address that a client reached.
-    pub fn allow_host(mut self, name: &str) -> Result<Self, Error> {
-        self.guard.allow_host(name)?;
+    pub fn accept_host(mut self, name: &str) -> Result<Self, Error> {
+        self.guard.accept_host(name)?;
         Ok(self)
     }
 
     /// Accepts requests from the web pages of an origin, such as `https://app.example.com`. Default: from none.
-    pub fn allow_origin(mut self, origin: &str) -> Result<Self, Error> {
-        self.guard.allow_origin(origin)?;
+    pub fn accept_origin(mut self, origin: &str) -> Result<Self, Error> {
+        self.guard.accept_origin(origin)?;
         Ok(self)
     }
 

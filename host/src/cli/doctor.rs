@@ -25,8 +25,7 @@ pub struct Args {
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     // Nothing runs, so any folder will do as the workspace.
     let policy = Policy::new(".").grant(args.grants.grants()?);
-    let session = host.session(policy.clone().read_only(true)).on_event(terminal::show_event).build()?;
-    let writable = host.session(policy).build()?;
+    let session = host.session(policy).on_event(terminal::show_event).build()?;
     let skills = match &args.skill {
         Some(name) => vec![session.skill(name)?],
         None => session.catalog().skills().to_vec(),
@@ -36,7 +35,7 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     }
     let mut reports = Vec::new();
     for skill in &skills {
-        let (diagnosis, missing) = match futures::try_join!(session.diagnose(skill), missing_grants(&writable, skill)) {
+        let (diagnosis, missing) = match examine(&session, skill).await {
             Ok(both) => both,
             Err(error) if args.skill.is_some() => return Err(error.into()),
             Err(error) => {
@@ -60,9 +59,12 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// Without a `skill.toml` a skill asks only for packages, which its scripts' findings name.
-async fn missing_grants(session: &Session, skill: &Skill) -> Result<Grants, Error> {
-    if skill.dir().join("skill.toml").exists() { session.missing_grants(skill).await } else { Ok(Grants::new()) }
+/// The verdicts on a skill's scripts, and the grants that it lacks.
+async fn examine(session: &Session, skill: &Skill) -> Result<(Diagnosis, Grants), Error> {
+    let diagnosis = session.diagnose(skill).await?;
+    // Without a `skill.toml` a skill asks only for packages, which its scripts' findings name.
+    let asks = skill.dir().join("skill.toml").exists();
+    Ok((diagnosis, if asks { session.missing_grants(skill).await? } else { Grants::new() }))
 }
 
 fn print(skill: &Skill, diagnosis: &Diagnosis, missing: &Grants) -> std::io::Result<()> {

@@ -23,6 +23,7 @@ mod network;
 mod pdf;
 mod programs;
 mod python;
+mod releases;
 mod sdk;
 mod shell;
 mod support;

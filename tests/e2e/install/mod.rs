@@ -1,5 +1,6 @@
 //! `add`, `update`, `remove` and `verify`, with git repositories on disk.
 
+mod limits;
 mod refusals;
 
 use std::fs;

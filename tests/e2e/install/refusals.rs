@@ -10,7 +10,7 @@ use super::{NOTES, commit, hello, published, run, url};
 use crate::support::{Output, World};
 
 /// Adds an archive with a good skill, and whatever `more` puts in.
-fn add_archive(world: &World, more: impl FnOnce(&mut ZipWriter<File>)) -> Output {
+pub fn add_archive(world: &World, more: impl FnOnce(&mut ZipWriter<File>)) -> Output {
     let mut zip = ZipWriter::new(File::create(world.path("notes.skill")).unwrap());
     put(&mut zip, "notes/SKILL.md", "---\nname: notes\ndescription: Notes.\n---\n");
     put(&mut zip, "notes\\hello.sh", "echo zipped\n");
@@ -19,13 +19,13 @@ fn add_archive(world: &World, more: impl FnOnce(&mut ZipWriter<File>)) -> Output
     run(world, &["add", "../notes.skill"])
 }
 
-fn put(zip: &mut ZipWriter<File>, name: &str, content: &str) {
+pub fn put(zip: &mut ZipWriter<File>, name: &str, content: &str) {
     zip.start_file(name, SimpleFileOptions::default()).unwrap();
     zip.write_all(content.as_bytes()).unwrap();
 }
 
 #[track_caller]
-fn assert_untouched(world: &World) {
+pub fn assert_untouched(world: &World) {
     assert_eq!(fs::read_dir(world.path("work")).unwrap().count(), 0);
 }
 

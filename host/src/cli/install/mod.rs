@@ -1,14 +1,17 @@
 //! `wasm-skill add`, `update`, `remove` and `verify`. None of them runs anything of a skill's.
 
 mod git;
+mod links;
 mod local;
 mod lock;
 mod place;
+mod plan;
 mod review;
 mod source;
 mod stage;
 mod tree;
 
+use std::collections::HashSet;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -149,10 +152,10 @@ pub fn verify(host: &Host, args: Verify) -> Result<ExitCode> {
             drift.push(format!("{name} differs from the lock file; `wasm-skill add --force` restores it"));
         }
     }
-    let locked: Vec<_> = pins.iter().filter_map(|(name, _)| place.skills.join(name).canonicalize().ok()).collect();
+    let locked: HashSet<_> = pins.iter().filter_map(|(name, _)| place.skills.join(name).canonicalize().ok()).collect();
     let catalog = discover(&place.skills)?;
     let found = catalog.skills().iter().map(|skill| skill.dir()).chain(catalog.skipped().iter().map(|it| &*it.path));
-    for path in found.filter(|path| !args.allow_unlocked && !locked.iter().any(|folder| path.starts_with(folder))) {
+    for path in found.filter(|path| !args.allow_unlocked && !path.ancestors().any(|above| locked.contains(above))) {
         drift.push(format!("{} is not in the lock file; delete it, or pass --allow-unlocked", path.display()));
     }
     drift.iter().try_for_each(|line| terminal::print(one_line(line)))?;

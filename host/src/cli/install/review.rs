@@ -1,5 +1,6 @@
 //! Shows what staged skills ask for and what will run, and installs them if the user agrees.
 
+use std::collections::HashSet;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -29,7 +30,7 @@ impl Review {
         // With a state folder of its own, stored grants do not hide what a skill asks for.
         let neutral = Host::builder().concurrent_calls(1).state_dir(stage.folder.path().join("state")).build()?;
         let session = neutral.session(Policy::new(".")).on_event(terminal::show_event).build()?;
-        let mut changed = Vec::new();
+        let mut changed = HashSet::new();
         for (name, staged) in stage.changes.iter().filter_map(|(name, staged)| Some((name, staged.as_ref()?))) {
             if place.digest(name).is_some_and(|digest| digest == staged.pin.digest) {
                 terminal::print(format_args!("{name} is up to date"))?;
@@ -39,7 +40,7 @@ impl Review {
             }
             let shown = show(&session, name, staged, Skill::open(&place.skills.join(name)).ok()).await;
             shown.map_err(|error| staged.as_in_source(error))?;
-            changed.push(name.clone());
+            changed.insert(name.clone());
         }
         if self.dry_run {
             return Ok(ExitCode::SUCCESS);
@@ -64,7 +65,8 @@ impl Review {
                 "installed {count} in {folder}. Nothing was granted: `wasm-skill grant` does that"
             ));
         }
-        let folders: Vec<_> = changed.iter().filter_map(|name| place.skills.join(name).canonicalize().ok()).collect();
+        let folders: HashSet<_> =
+            changed.iter().filter_map(|name| place.skills.join(name).canonicalize().ok()).collect();
         for grant in host.stored_grants()? {
             if folders.contains(&grant.folder) && !grant.holds() {
                 terminal::note(format_args!("{} has changed, so its stored grant no longer holds", grant.skill));

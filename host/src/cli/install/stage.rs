@@ -9,6 +9,7 @@ use wasm_skill::{Catalog, Error, Skill};
 
 use super::lock::{Pin, folder_name};
 use super::place::{Changes, Place, Staged};
+use super::plan::Plan;
 use super::source::{Origin, Source};
 use super::tree::{self, Tree};
 use super::{git, local};
@@ -45,14 +46,21 @@ impl<'a> Stage<'a> {
             let within = if subfolder.is_empty() { String::new() } else { format!(", in {subfolder},") };
             Error::NotFound(format!("{origin}{within} {problem}"))
         })?;
+        // Every skill is measured before the first is unpacked.
+        let mut plans = BTreeMap::new();
         for skill in skills {
             let name = folder_name(skill.name());
-            if self.changes.contains_key(&name) {
+            if plans.contains_key(&name) {
                 return Err(
                     Error::Invalid(format!("two skills would be installed as {name}; pick one with --skill")).into()
                 );
             }
-            self.add(&name, &origin, &inside(skill.dir()))?;
+            let subfolder = inside(skill.dir());
+            let plan = self.tree(&origin)?.plan(&tree::relative(&subfolder)?)?;
+            plans.insert(name, (subfolder, plan));
+        }
+        for (name, (subfolder, plan)) in plans {
+            self.unpack(&name, &origin, &subfolder, &plan)?;
         }
         Ok(())
     }
@@ -78,9 +86,15 @@ impl<'a> Stage<'a> {
 
     /// Stages the skill in `subfolder` as it is now.
     pub fn add(&mut self, name: &str, origin: &Origin, subfolder: &str) -> Result<&mut Staged> {
+        let plan = self.tree(origin)?.plan(&tree::relative(subfolder)?)?;
+        self.unpack(name, origin, subfolder, &plan)
+    }
+
+    fn unpack(&mut self, name: &str, origin: &Origin, subfolder: &str, plan: &Plan) -> Result<&mut Staged> {
         let folder = self.folder.path().join("new").join(name);
         let tree = self.tree(origin)?;
-        for link in tree.copy(&tree::relative(subfolder)?, &folder)? {
+        tree.unpack(plan, &folder)?;
+        for link in &plan.dangling {
             note(format_args!("warning: left out the link {link:?}, which leads nowhere"));
         }
         if !folder.exists() {

@@ -1,0 +1,84 @@
+//! Where a source's links lead. Each is read and followed once, however many others lead through it.
+
+use std::collections::HashMap;
+use std::io::{self, Read};
+
+use anyhow::{Context, Result};
+use wasm_skill::Error;
+
+use super::plan::check_path;
+use super::tree::{Content, Kind, Listing, refused};
+
+pub const MAX_HOPS: usize = 16;
+const MAX_TARGET_BYTES: u64 = 4096;
+/// Targets compress well, so a small archive could otherwise ask for any amount of work.
+const MAX_TOTAL_BYTES: usize = 8 << 20;
+
+#[derive(Default)]
+pub struct Links {
+    /// By the link's path.
+    ends: HashMap<String, End>,
+    bytes: usize,
+}
+
+#[derive(Clone)]
+struct End {
+    /// Has no link in it.
+    path: String,
+    hops: usize,
+}
+
+impl Links {
+    /// The path that `link` leads to in the end, whether or not anything is there.
+    pub fn follow(&mut self, listing: &Listing, content: &mut dyn Content, link: &str) -> Result<String> {
+        Ok(self.end(listing, content, link, MAX_HOPS)?.path)
+    }
+
+    fn end(&mut self, listing: &Listing, content: &mut dyn Content, link: &str, hops_left: usize) -> Result<End> {
+        let Some(entry) = listing.get(link).filter(|entry| entry.kind == Kind::Link) else {
+            return Ok(End { path: link.into(), hops: 0 });
+        };
+        if let Some(end) = self.ends.get(link) {
+            return Ok(end.clone());
+        } else if hops_left == 0 {
+            return Err(circle(link).into());
+        }
+        let target = content.open(entry.id).and_then(|target| io::read_to_string(target.take(MAX_TARGET_BYTES)));
+        let target = target.with_context(|| format!("cannot read the link {link:?}"))?;
+        self.bytes += target.len();
+        let escapes = || refused(format!("the link {link:?} leads out of it"));
+        if self.bytes > MAX_TOTAL_BYTES {
+            return Err(refused(format!("its links' targets come to more than {} MiB", MAX_TOTAL_BYTES >> 20)).into());
+        } else if target.starts_with('/') {
+            return Err(escapes().into());
+        }
+
+        let (mut path, mut hops) = (parent(link).to_owned(), 1);
+        for name in target.split('/') {
+            match name {
+                "" | "." => {}
+                ".." if path.is_empty() => return Err(escapes().into()),
+                ".." => path.truncate(parent(&path).len()),
+                _ => {
+                    let next = self.end(listing, content, &super::tree::join(&path, name), hops_left - 1)?;
+                    (path, hops) = (next.path, hops + next.hops);
+                    check_path(&path)?;
+                }
+            }
+            if hops > MAX_HOPS {
+                return Err(circle(link).into());
+            }
+        }
+        let end = End { path, hops };
+        self.ends.insert(link.into(), end.clone());
+        Ok(end)
+    }
+}
+
+pub fn circle(link: &str) -> Error {
+    refused(format!("the link {link:?} leads in a circle"))
+}
+
+fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(parent, _)| parent)
+}

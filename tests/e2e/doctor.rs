@@ -110,3 +110,42 @@ fn a_skills_text_stays_text() {
     world.run(&["doctor", "odd"]).ok().never_shows("\u{1b}").never_shows("\n.py");
     assert_eq!(world.run(&["show", "odd"]).ok().never_shows("\u{1b}").stdout.matches("</skill_notes>").count(), 1);
 }
+
+#[test]
+fn a_script_that_is_not_fully_read_is_never_said_to_run() {
+    let world = World::new();
+    let long = format!("# {}\n", "x".repeat(2 << 20));
+    world.skill(
+        "tangled",
+        &[
+            ("broken.sh", "if true; then\n  case x in\n  {\n  echo a\n"),
+            ("comments.js", &"/*{".repeat(16_000)),
+            ("fine.js", "import 'node:fs'"),
+            ("imports.js", "import './comments.js'"),
+            ("long.py", &format!("{long}import numpy")),
+            ("native.js", "import './comments.js'; import 'sharp'"),
+            ("nested.js", &("[".repeat(100_000) + &"]".repeat(100_000))),
+            ("pipes.sh", &"if .|.".repeat(16_000)),
+        ],
+    );
+    let report = &world.run(&["doctor", "tangled", "--json"]).ok().json()["skills"][0];
+    let scripts = report["scripts"].as_array().unwrap().iter();
+    let verdicts: Vec<_> = scripts.map(|script| json!([script["path"], script["status"]])).collect();
+    assert_eq!(verdicts, [json!(["fine.js", "runs"]), json!(["native.js", "cannot_run"])]);
+    assert_eq!(
+        report["unread"],
+        json!(["broken.sh", "comments.js", "imports.js", "long.py", "native.js", "nested.js", "pipes.sh"])
+    );
+    assert_eq!(report["complete"], false);
+    world.run(&["doctor", "tangled"]).ok().shows("pipes.sh: not fully read");
+    world.run(&["show", "tangled"]).ok().shows("Some scripts could not be checked");
+}
+
+#[test]
+fn a_deeply_nested_script_is_read_to_its_core() {
+    let world = World::new();
+    let nested = |open: &str, core: &str, close: &str| open.repeat(1000) + core + &close.repeat(1000);
+    let (javascript, shell) = (nested("[ ", "require('sharp')", " ]"), nested("echo $( ", "absent-office", " )"));
+    world.skill("deep", &[("a.js", &javascript), ("b.sh", &shell)]);
+    world.run(&["doctor", "deep"]).ok().shows("sharp needs a native add-on").shows("absent-office is a host program");
+}

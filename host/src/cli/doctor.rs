@@ -44,10 +44,11 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
             }
         };
         if args.json {
-            let Diagnosis { scripts, complete, .. } = diagnosis;
+            let Diagnosis { scripts, complete, unread, .. } = diagnosis;
             let path = skill.dir().to_string_lossy();
             reports.push(json!({
-                "name": skill.name(), "path": path, "scripts": scripts, "complete": complete, "missing_grants": missing,
+                "name": skill.name(), "path": path, "scripts": scripts, "complete": complete, "unread": unread,
+                "missing_grants": missing,
             }));
         } else {
             print(skill, &diagnosis, &missing)?;
@@ -71,7 +72,7 @@ fn print(skill: &Skill, diagnosis: &Diagnosis, missing: &Grants) -> std::io::Res
     terminal::print(one_line(&format!(
         "{}{}",
         skill.name(),
-        if diagnosis.scripts.is_empty() { ": no scripts" } else { "" }
+        if diagnosis.scripts.is_empty() && diagnosis.complete { ": no scripts" } else { "" }
     )))?;
     for request in missing.describe() {
         terminal::print(format_args!("  needs a grant to {}", one_line(&request)))?;
@@ -94,8 +95,11 @@ pub fn print_scripts(diagnosis: &Diagnosis) -> std::io::Result<()> {
             line(4, &format!("{start}{}{remedy}", finding.message))?;
         }
     }
+    for path in &diagnosis.unread {
+        line(2, &format!("{path}: not fully read; it, or a file that it loads, is too large or too tangled"))?;
+    }
     if !diagnosis.complete {
-        line(2, "The skill is too large for the rest of its scripts to be read.")?;
+        line(2, "Not all of the skill was read, so more may stand in its way.")?;
     }
     Ok(())
 }

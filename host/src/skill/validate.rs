@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use cap_std::fs::Dir;
+
 use super::discovery::{self, Location, SKILL_FILE, Walker};
 use super::document::{self, Body};
 use super::markup::excerpt;
@@ -57,16 +59,21 @@ fn check_body(location: &Location, body: &Body) -> Vec<Problem> {
         problems.push(problem(None, Severity::Warning, message));
     }
 
+    let dir = Dir::open_ambient_dir(&location.dir, cap_std::ambient_authority());
     let mut seen = HashSet::new();
     let (mut line, mut counted) = (body.first_line, 0);
     for reference in references::find(&body.text) {
         line += body.text[counted..reference.offset].matches('\n').count();
         counted = reference.offset;
         let (target, shown) = (location.dir.join(&reference.path), excerpt(&reference.path, 200));
-        if !seen.insert((reference.path, reference.may_be_example)) {
+        if !seen.insert((reference.path.clone(), reference.may_be_example)) {
             continue;
         }
-        let (severity, message) = match target.canonicalize() {
+        // `canonicalize` takes time with the square of a path's depth, so it is kept for what these leave open.
+        if dir.as_ref().is_ok_and(|dir| dir.exists(&reference.path)) {
+            continue;
+        }
+        let (severity, message) = match target.metadata().and_then(|_| target.canonicalize()) {
             Ok(real) if real.starts_with(&location.dir) => continue,
             Ok(_) => (Severity::Warning, format!("`{shown}` is outside the skill, so it is not installed with it")),
             Err(_) if reference.may_be_example => (Severity::Warning, format!("`{shown}` is not in the skill")),

@@ -9,11 +9,13 @@ use super::Session;
 use crate::Error;
 use crate::policy::{Endpoint, Grants, flag};
 use crate::runtime::python::needs::unknown_module;
-use crate::runtime::survey::{self, Sources, Want, What};
-use crate::sandbox::blocking;
+use crate::runtime::survey::{Sources, Survey, Want, What};
+use crate::sandbox::{MAX_COMPONENT_BYTES, blocking};
 use crate::skill::Skill;
 
 const MAX_SCRIPTS: usize = 1000;
+/// Of `.wasm` files together. Links would otherwise let one file be loaded any number of times.
+const MAX_WASM_BYTES: u64 = 512 << 20;
 /// Programs of one operating system, which a portable script calls only there.
 const OF_ONE_SYSTEM: &str = "brew clip cmd cmd.exe explorer gdate gsed gtimeout open osascript pbcopy pbpaste start \
                              sw_vers wl-copy wslview xclip xdg-open xsel";
@@ -22,13 +24,24 @@ impl Session {
     /// Says for each of a skill's scripts whether it will run under this session's grants. Nothing is run or installed.
     pub async fn diagnose(&self, skill: &Skill) -> Result<Diagnosis, Error> {
         let mut diagnosis = self.diagnose_sources(skill).await?;
-        for script in diagnosis.scripts.iter_mut().filter(|script| script.path.ends_with(".wasm")) {
-            if let Err(Error::Unsupported(cause)) = self.load_component(skill, &script.path).await {
-                let want = Want { what: What::Language { name: "wasm".into(), cause }, optional: false };
-                *script =
-                    ScriptDiagnosis::new(script.path.clone(), finding(want, &Grants::new()).into_iter().collect());
+        let mut wasm_bytes = 0;
+        for mut script in std::mem::take(&mut diagnosis.scripts) {
+            if script.path.ends_with(".wasm") {
+                let size = skill.dir().join(&script.path).metadata().map_or(0, |metadata| metadata.len());
+                // A larger one is refused unread.
+                wasm_bytes += if size > MAX_COMPONENT_BYTES { 0 } else { size };
+                if wasm_bytes > MAX_WASM_BYTES {
+                    diagnosis.add(script, true);
+                    continue;
+                }
+                if let Err(Error::Unsupported(cause)) = self.load_component(skill, &script.path).await {
+                    let want = Want { what: What::Language { name: "wasm".into(), cause }, optional: false };
+                    script = ScriptDiagnosis::new(script.path, finding(want, &Grants::new()).into_iter().collect());
+                }
             }
+            diagnosis.add(script, false);
         }
+        diagnosis.unread.sort();
         Ok(diagnosis)
     }
 
@@ -41,18 +54,22 @@ impl Session {
             let mut sources = Sources::open(skill.dir());
             sources.files = files.iter().map(PathBuf::from).collect();
             sources.packages = grants.packages.clone();
-            let mut scripts = Vec::new();
+            let mut survey = Survey::new(&sources, &instructions);
+            let mut diagnosis = Diagnosis { scripts: Vec::new(), complete: true, unread: Vec::new() };
+            let mut count = 0;
             for file in files {
-                let Some(wants) = survey::wants(&sources, &file, &instructions) else { continue };
-                if scripts.len() == MAX_SCRIPTS || sources.is_exhausted() {
-                    return Ok(Diagnosis { scripts, complete: false });
+                let Some(wants) = survey.wants(&file) else { continue };
+                count += 1;
+                if count > MAX_SCRIPTS || sources.budget.is_exhausted() {
+                    diagnosis.complete = false;
+                    break;
                 }
-                let mut findings: Vec<_> = wants.into_iter().filter_map(|want| finding(want, &grants)).collect();
+                let mut findings: Vec<_> = wants.list.into_iter().filter_map(|want| finding(want, &grants)).collect();
                 findings
                     .dedup_by(|later, earlier| later.message == earlier.message && later.optional >= earlier.optional);
-                scripts.push(ScriptDiagnosis::new(file, findings));
+                diagnosis.add(ScriptDiagnosis::new(file, findings), wants.is_partial);
             }
-            Ok(Diagnosis { scripts, complete: !sources.is_exhausted() })
+            Ok(diagnosis)
         })
         .await
     }

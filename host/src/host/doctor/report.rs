@@ -13,8 +13,11 @@ const MAX_NAMED: usize = 6;
 pub struct Diagnosis {
     /// In order of their paths.
     pub scripts: Vec<ScriptDiagnosis>,
-    /// False if the skill is too large for all of its scripts to be read.
+    /// False if a script was not fully read, or the skill is too large for all of its scripts to be read.
     pub complete: bool,
+    /// The paths of the scripts that were too large or too tangled to be read in full, with all that they import.
+    /// Such a script is among `scripts` only if something was found in its way.
+    pub unread: Vec<String>,
 }
 
 /// What will become of one script.
@@ -92,7 +95,17 @@ impl ScriptDiagnosis {
 }
 
 impl Diagnosis {
-    /// For the model: a line on what cannot run and a line on what needs a grant, where there is any.
+    pub(super) fn add(&mut self, script: ScriptDiagnosis, is_partial: bool) {
+        if is_partial {
+            self.complete = false;
+            self.unread.push(script.path.clone());
+        }
+        if !is_partial || script.status != ScriptStatus::Runs {
+            self.scripts.push(script);
+        }
+    }
+
+    /// For the model: a line each on what cannot run, what needs a grant and what was not read, where there is any.
     pub(in crate::host) fn notes(&self) -> Vec<String> {
         let line = |status: ScriptStatus, start: &str| {
             let scripts: Vec<_> = self.scripts.iter().filter(|script| script.status == status).collect();
@@ -106,7 +119,8 @@ impl Diagnosis {
         let cannot =
             line(ScriptStatus::CannotRun, "These scripts cannot run here, and installing things will not help");
         let grant = line(ScriptStatus::NeedsGrant, "These scripts need a grant, which only the user can give");
-        cannot.into_iter().chain(grant).collect()
+        let unread = (!self.complete).then(|| "Some scripts could not be checked, and may not run here.".into());
+        cannot.into_iter().chain(grant).chain(unread).collect()
     }
 }
 

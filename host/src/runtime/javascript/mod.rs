@@ -1,15 +1,16 @@
 //! JavaScript and TypeScript: QuickJS with Node's modules, as one component. Its source is `runtimes/javascript`.
 
+mod manifests;
 mod npm;
+mod outline;
 mod package;
 mod scan;
 mod services;
 mod tables;
-mod tokens;
 
 use std::sync::Arc;
 
-pub(super) use self::scan::wants;
+pub(super) use self::scan::Scanner;
 pub(super) use self::services::JavaScript;
 use super::{Context, embedded};
 use crate::Error;

@@ -3,8 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use serde_json::Value;
-
+use super::manifests::Manifests;
 use super::tables::{self, WELL_KNOWN};
 use crate::runtime::survey::Sources;
 
@@ -12,9 +11,6 @@ use crate::runtime::survey::Sources;
 const PREFIX: &str = "npm:";
 
 const MAX_BYTES: usize = 214;
-const MAX_DEPTH: usize = 32;
-
-const SECTIONS: [&str; 4] = ["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"];
 
 /// Neither part can be taken for an option, a path or an address.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +28,7 @@ impl Package {
         Self::new(name, versions)
     }
 
-    fn new(name: &str, versions: &str) -> Option<Self> {
+    pub fn new(name: &str, versions: &str) -> Option<Self> {
         let made_of = |text: &str, more: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || more.contains(c));
         let is_word = |word: &str| word.starts_with(|c: char| c.is_ascii_alphanumeric()) && made_of(word, "-_.");
         let is_name = match name.strip_prefix('@').and_then(|scoped| scoped.split_once('/')) {
@@ -48,22 +44,7 @@ impl Package {
 
     /// What the skill declares of the package `name`, nearest to its folder `from`. An error says why it is refused.
     pub fn declared(sources: &Sources, from: &Path, name: &str) -> Option<Result<Self, String>> {
-        let folders: Vec<_> = from.ancestors().collect();
-        let nearest = folders[folders.len().saturating_sub(MAX_DEPTH)..].iter().copied();
-        nearest.chain([Path::new("scripts")]).find_map(|folder| {
-            let file = folder.join("package.json");
-            let manifest: Value = match serde_json::from_str(&sources.read(&file)?) {
-                Ok(manifest) => manifest,
-                Err(error) => return Some(Err(format!("{} is not valid JSON: {error}", file.display()))),
-            };
-            let versions = SECTIONS.iter().find_map(|section| manifest[section][name].as_str())?;
-            Some(Self::new(name, versions).ok_or_else(|| {
-                format!(
-                    "{} takes {name} from {versions:.100}, and packages come only from the user's registry",
-                    file.display()
-                )
-            }))
-        })
+        Manifests::default().declared(sources, from, name)
     }
 
     /// The user's grant for the package `name`. A version in it binds, whatever the skill declares.

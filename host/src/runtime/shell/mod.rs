@@ -1,9 +1,11 @@
 //! The shell: bash and its common tools as one component. Its source is `runtimes/shell`.
 
+mod prepare;
 mod scan;
 
 use std::sync::Arc;
 
+pub(super) use self::scan::Outline;
 use super::{Context, embedded};
 use crate::Error;
 use crate::sandbox::{Call, Process};
@@ -23,20 +25,16 @@ const COMMANDS: &str = "\
 
 /// What only a script can call: bash's builtins and reserved words.
 const BUILTINS: &str = "\
-    alias bg bind break caller cd compgen complete compopt continue declare dirs disown done enable eval exit export \
-    fc fg fi for getopts help history jobs let local mapfile popd pushd read readarray readonly return select set \
+    alias bg bind break caller case cd compgen complete compopt continue declare dirs disown done enable esac eval exit export \
+    fc fg fi for function getopts help history in jobs let local mapfile popd pushd read readarray readonly return select set \
     shift shopt source times trap typeset ulimit umask unalias unset wait";
 
 pub(super) fn has_command(name: &str) -> bool {
     COMMANDS.split(' ').any(|command| command == name)
 }
 
-/// The commands that `script` calls by name and that the sandbox lacks, sorted. One that the script first looks for,
-/// as with `command -v`, counts as optional.
-pub(crate) fn missing_commands(script: &str) -> Vec<String> {
-    let is_builtin = |name: &str| BUILTINS.split(' ').any(|builtin| builtin == name);
-    let commands = scan::required_commands(script).into_iter();
-    commands.filter(|name| !is_builtin(name) && !super::has_command(name)).map(Into::into).collect()
+pub(super) fn is_builtin(name: &str) -> bool {
+    BUILTINS.split(' ').any(|builtin| builtin == name)
 }
 
 /// Runs a command line of `bash` or one of its tools.

@@ -1,6 +1,6 @@
 //! A skill's files, as a survey reads them.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -8,10 +8,10 @@ use std::rc::Rc;
 
 use cap_std::fs::Dir;
 
+use super::budget::{Budget, DISK, LOOKUP};
+
 /// Only this much of a file is read.
-const MAX_FILE_BYTES: u64 = 2 << 20;
-/// A file counts each time that it is asked for, so this bounds the work on scripts that all import one another.
-const MAX_TOTAL_BYTES: u64 = 64 << 20;
+const MAX_FILE_BYTES: usize = 2 << 20;
 
 /// A skill's folder, read so that no link leads out of it. Paths are relative to it.
 pub(crate) struct Sources {
@@ -20,8 +20,14 @@ pub(crate) struct Sources {
     pub files: BTreeSet<PathBuf>,
     /// The packages that the user has granted.
     pub packages: BTreeSet<String>,
-    texts: RefCell<HashMap<PathBuf, Option<Rc<str>>>>,
-    bytes: Cell<u64>,
+    /// Once it is exhausted, the skill seems to hold nothing.
+    pub budget: Budget,
+    texts: RefCell<HashMap<PathBuf, Option<Text>>>,
+}
+
+struct Text {
+    start: Rc<str>,
+    is_cut: bool,
 }
 
 impl Sources {
@@ -31,27 +37,44 @@ impl Sources {
             files: BTreeSet::new(),
             packages: BTreeSet::new(),
             texts: RefCell::default(),
-            bytes: Cell::default(),
+            budget: Budget::default(),
         }
     }
 
     pub fn has_file(&self, path: &Path) -> bool {
-        self.files.contains(path)
+        self.spend(LOOKUP, path) && self.files.contains(path)
     }
 
     pub fn has_folder(&self, path: &Path) -> bool {
-        self.files.range(path.to_owned()..).next().is_some_and(|file| file != path && file.starts_with(path))
+        let first = || self.files.range(path.to_owned()..).next();
+        self.spend(LOOKUP, path) && first().is_some_and(|file| file != path && file.starts_with(path))
     }
 
-    /// A file's text, unless it is no regular file or too much has been read.
+    /// Whether there is such a regular file, listed or not.
+    pub fn is_on_disk(&self, path: &Path) -> bool {
+        self.spend(DISK, path) && self.dir.as_ref().is_some_and(|dir| dir.is_file(path))
+    }
+
+    /// A file's text, unless it is no regular file. Each call counts as one pass over it.
     pub fn read(&self, path: &Path) -> Option<Rc<str>> {
-        if self.is_exhausted() {
+        if !self.spend(LOOKUP, path) {
             return None;
         }
-        let load = || Some(encoding_rs::UTF_8.decode(&self.head(path, MAX_FILE_BYTES)?).0.into());
-        let text = self.texts.borrow_mut().entry(path.to_owned()).or_insert_with(load).clone()?;
-        self.bytes.set(self.bytes.get() + text.len() as u64);
-        Some(text)
+        let mut texts = self.texts.borrow_mut();
+        let text = texts.entry(path.to_owned()).or_insert_with(|| self.load(path)).as_ref()?;
+        self.budget.spend(text.start.len()).then(|| text.start.clone())
+    }
+
+    /// Whether [`Sources::read`] gave only the start of the file.
+    pub fn is_cut(&self, path: &Path) -> bool {
+        matches!(self.texts.borrow().get(path), Some(Some(Text { is_cut: true, .. })))
+    }
+
+    fn load(&self, path: &Path) -> Option<Text> {
+        self.spend(DISK, path);
+        let bytes = self.head(path, MAX_FILE_BYTES as u64 + 1)?;
+        self.budget.note_loaded(bytes.len());
+        Some(Text { start: encoding_rs::UTF_8.decode(&bytes).0.into(), is_cut: bytes.len() > MAX_FILE_BYTES })
     }
 
     /// The first `limit` bytes of a regular file.
@@ -62,7 +85,7 @@ impl Sources {
         Some(bytes)
     }
 
-    pub fn is_exhausted(&self) -> bool {
-        self.bytes.get() > MAX_TOTAL_BYTES
+    fn spend(&self, work: usize, path: &Path) -> bool {
+        self.budget.spend(work + path.as_os_str().len())
     }
 }

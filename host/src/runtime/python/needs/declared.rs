@@ -47,6 +47,9 @@ impl Declared {
             }
         }
         for folder in folders {
+            if skill.budget.is_exhausted() {
+                break;
+            }
             if let Some(text) = skill.read(&folder.join("requirements.txt")) {
                 declared.add_requirements(&text);
             }

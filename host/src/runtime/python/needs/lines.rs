@@ -9,10 +9,17 @@ pub(super) struct Line<'a> {
     pub strings: Vec<&'a str>,
     /// Whether a run of the file may get by without this line, as in a function or under an `if`.
     pub optional: bool,
+    /// Worked out once, as each `try` around the line asks.
+    ends_program: bool,
 }
 
 pub(super) fn of(source: &str) -> Vec<Line<'_>> {
     let mut lines = split(source);
+    for line in &mut lines {
+        let code = line.code.trim_end();
+        line.ends_program =
+            code.contains("exit(") || code == "return 1" || code.split([' ', ':']).any(|word| word == "raise");
+    }
     // The blocks around the line: where each starts, and whether its lines are optional.
     let mut blocks: Vec<(usize, bool)> = Vec::new();
     for index in 0..lines.len() {
@@ -36,10 +43,7 @@ fn gives_up(lines: &[Line]) -> bool {
     let indent = lines[0].indent;
     let statement = lines[1..].iter().take_while(|line| line.indent > indent || line.code.starts_with("except"));
     let mut handlers = statement.take_while(|line| line.indent >= indent).skip_while(|line| line.indent > indent);
-    handlers.any(|line| {
-        let code = line.code.trim_end();
-        code.contains("exit(") || code == "return 1" || code.split([' ', ':']).any(|word| word == "raise")
-    })
+    handlers.any(|line| line.ends_program)
 }
 
 fn split(source: &str) -> Vec<Line<'_>> {

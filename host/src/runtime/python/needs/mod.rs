@@ -8,7 +8,7 @@ mod tables;
 
 pub(crate) use declared::Declared;
 pub(crate) use requirement::Requirement;
-pub(crate) use scan::wants;
+pub(crate) use scan::Scanner;
 
 /// What it takes to import a module that is not one of the skill's own.
 #[derive(Clone, Debug, PartialEq, Eq)]

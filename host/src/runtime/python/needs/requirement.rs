@@ -7,7 +7,7 @@ use super::tables::{NATIVE, WELL_KNOWN};
 const MAX_BYTES: usize = 300;
 
 /// A package's name, with optional extras, versions and an environment marker, as in PEP 508. Never a URL or a path.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Requirement {
     /// In the normal form of PEP 503.
     name: String,

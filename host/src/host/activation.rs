@@ -1,5 +1,6 @@
 //! The second level of disclosure: a skill's instructions and its typed functions.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
@@ -48,6 +49,7 @@ impl Activation {
 #[derive(Default)]
 pub(super) struct Components {
     functions: Vec<(Function, Compiled)>,
+    function_names: HashSet<String>,
     commands: Vec<String>,
     /// What cannot be called, and why.
     faults: Vec<String>,
@@ -72,7 +74,7 @@ impl Components {
     fn add(&mut self, file: String, Component { interface, compiled }: Component) {
         self.faults.extend(interface.uncallable().iter().map(|why| format!("{file}: {why}")));
         for function in interface.functions() {
-            if self.functions.iter().any(|(known, _)| known.name() == function.name()) {
+            if !self.function_names.insert(function.name().into()) {
                 self.faults.push(format!("{file}: {} is hidden by an earlier file's; rename one", function.name()));
             } else {
                 self.functions.push((function.clone(), compiled.clone()));

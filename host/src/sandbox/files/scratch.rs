@@ -1,5 +1,8 @@
 //! The private `/tmp` and `$HOME` of one session.
 
+#[cfg(unix)]
+mod folder;
+
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,21 +10,27 @@ use std::sync::Arc;
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use parking_lot::Mutex;
-use tempfile::TempDir;
+#[cfg(not(unix))]
+use tempfile::TempDir as Folder;
 
-use crate::policy::protected::SCRATCH_PREFIX;
+#[cfg(unix)]
+use self::folder::{Folder, Sweep};
 
 pub(super) const TMP: &str = "/tmp";
 pub(crate) const HOME: &str = "/home/wasm-skill";
 
-/// Made on first use, and deleted on drop.
+/// Made on first use, and deleted on drop. On Unix, a new one also clears those that killed hosts left.
 #[derive(Default)]
-pub(crate) struct Scratch(Mutex<Option<TempDir>>);
+pub(crate) struct Scratch {
+    root: Mutex<Option<Folder>>,
+    #[cfg(unix)]
+    _sweep: Sweep,
+}
 
 impl Scratch {
     /// The real folder behind [`TMP`] or [`HOME`].
     pub(super) fn open(&self, guest_path: &str) -> io::Result<(Arc<Dir>, PathBuf)> {
-        let mut slot = self.0.lock();
+        let mut slot = self.root.lock();
         let root = match &mut *slot {
             Some(root) => root,
             empty => empty.insert(create()?),
@@ -31,11 +40,11 @@ impl Scratch {
     }
 }
 
-fn create() -> io::Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
+fn create() -> io::Result<Folder> {
     #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let root = builder.prefix(SCRATCH_PREFIX).tempdir()?;
+    let root = Folder::create()?;
+    #[cfg(not(unix))]
+    let root = Folder::with_prefix(crate::policy::protected::SCRATCH_PREFIX)?;
     std::fs::create_dir(root.path().join("tmp"))?;
     std::fs::create_dir(root.path().join("home"))?;
     Ok(root)

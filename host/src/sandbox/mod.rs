@@ -16,7 +16,7 @@ mod record;
 mod run;
 pub(crate) mod stdio;
 
-pub(crate) use budget::Budget;
+pub(crate) use budget::{Budget, Share};
 pub(crate) use call::{Call, Launcher, Process};
 pub(crate) use component::{Component, MAX_COMPONENT_BYTES};
 pub(crate) use contacts::Contacts;

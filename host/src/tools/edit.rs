@@ -26,20 +26,36 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
             let _turn = turn;
             let path = expand(arguments.text("path"));
             let unchanged = |why: &str| Error::Invalid(format!("{path} was not changed: {why}"));
-            let bytes = job.files.read(&path, MAX_FILE_BYTES).map_err(|error| error.about("edit", &path))?;
+            let (old, new) = (arguments.text("old_string"), arguments.text("new_string"));
+            let (file, size) = job.open(&path).map_err(|error| error.about("edit", &path))?;
+            // Each string is held as it came, and with the file's line endings.
+            let _held = job.hold(size + 2 * (old.len() + new.len()))?;
+            let bytes = file.read_at(0, size).map_err(|error| error.about("edit", &path))?;
+            drop(file);
             let text = String::from_utf8(bytes).map_err(|_| {
                 unchanged("it is not UTF-8, and an edit would damage it; use a script that knows its encoding")
             })?;
-            let (old, new) = (arguments.text("old_string"), arguments.text("new_string"));
-            let (text, count) =
-                replace(&text, old, new, arguments.switch("replace_all")).map_err(|why| unchanged(&why))?;
+            let Edit { old, new, count, size } =
+                plan(&text, old, new, arguments.switch("replace_all")).map_err(|why| unchanged(&why))?;
+            let _held = job.hold(size)?;
+            let text = text.replace(&old, &new);
+            job.check()?;
             job.files.write(&path, text.as_bytes()).map_err(|error| error.about("write", &path))?;
             Ok(format!("Replaced {count} {}.", if count == 1 { "match" } else { "matches" }))
         })
         .await
 }
 
-fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, usize), String> {
+/// A replacement that is sound, in the file's own line endings.
+struct Edit {
+    old: String,
+    new: String,
+    count: usize,
+    /// Of the file afterwards.
+    size: usize,
+}
+
+fn plan(text: &str, old: &str, new: &str, all: bool) -> Result<Edit, String> {
     let Some(first_char) = old.chars().next() else {
         return Err("`old_string` is empty; use `write` for a whole file".into());
     };
@@ -64,15 +80,18 @@ fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, usize
         ));
     }
     let count = text.matches(&old).count();
-    if (text.len() - count * old.len()).saturating_add(count.saturating_mul(new.len())) as u64 > MAX_FILE_BYTES {
+    let size = (text.len() - count * old.len()).saturating_add(count.saturating_mul(new.len()));
+    if size as u64 > MAX_FILE_BYTES {
         return Err(format!("it would grow past {}; use a script", ByteSize(MAX_FILE_BYTES)));
     }
-    Ok((text.replace(&old, &new), count))
+    Ok(Edit { old, new, count, size })
 }
 
 #[cfg(test)]
 mod tests {
-    use super::replace;
+    fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<(String, usize), String> {
+        super::plan(text, old, new, all).map(|edit| (text.replace(&edit.old, &edit.new), edit.count))
+    }
 
     #[test]
     fn line_endings_and_marks_are_kept() {

@@ -7,7 +7,7 @@ use http::header::CONTENT_TYPE;
 use super::spec::{Arguments, Kind, Spec, optional, required};
 use super::{Answer, State, ToolOutput, html, report};
 use crate::sandbox::net::{self, Request, Response};
-use crate::sandbox::{Call, blocking};
+use crate::sandbox::{Call, Share, blocking};
 use crate::{Ending, Error};
 
 const MAX_PAGE_BYTES: usize = 8 << 20;
@@ -41,8 +41,9 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
 
 async fn get(call: &Call, url: &str, raw: bool) -> Answer {
     let mut response = net::follow(call, Request::new("GET", url, &[])?).await?;
-    let mut body = Vec::new();
+    let (mut body, mut held) = (Vec::new(), call.budget.memory.share());
     while let Some(part) = response.part().await? {
+        held.grow(part.len() as u64)?;
         body.extend_from_slice(&part);
         if body.len() > MAX_PAGE_BYTES {
             let limit = ByteSize(MAX_PAGE_BYTES as u64);
@@ -57,12 +58,12 @@ async fn get(call: &Call, url: &str, raw: bool) -> Answer {
         lines.push(format!("[status {}]", response.status));
     }
     let is_error = response.status.as_u16() >= 400;
-    let text = blocking(move || text(&response, &body, raw)).await?;
+    let text = blocking(move || text(&response, &body, raw, held)).await?;
     lines.push(if text.is_empty() { "[It is empty.]".into() } else { text });
     Ok(ToolOutput { is_error, ..ToolOutput::ok(lines.join("\n")) })
 }
 
-fn text(response: &Response, body: &[u8], raw: bool) -> Result<String, Error> {
+fn text(response: &Response, body: &[u8], raw: bool, mut held: Share) -> Result<String, Error> {
     let kind = response.headers.get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or("").to_lowercase();
     let charset = kind.split(';').find_map(|part| part.trim().strip_prefix("charset="));
     let encoding = charset.and_then(|label| Encoding::for_label(label.trim_matches('"').as_bytes()));
@@ -71,5 +72,11 @@ fn text(response: &Response, body: &[u8], raw: bool) -> Result<String, Error> {
         let size = ByteSize(body.len() as u64);
         return Err(Error::Invalid(format!("the answer is a binary file of {size}, not text; {USE_CURL}")));
     }
-    Ok(if !raw && kind.contains("html") { html::text(&text) } else { text.into_owned() })
+    held.grow(text.len() as u64)?;
+    if raw || !kind.contains("html") {
+        return Ok(text.into_owned());
+    }
+    let words = html::text(&text);
+    held.grow(words.len() as u64)?;
+    Ok(words)
 }

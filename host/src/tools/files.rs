@@ -1,11 +1,15 @@
 //! What the file tools share. They reach files only through the sandbox's file layer.
 
+use std::io::{self, ErrorKind};
 use std::sync::{Arc, Weak};
+
+use bytesize::ByteSize;
 
 use super::spec::Arguments;
 use super::{Answer, State, ToolOutput, report};
 use crate::Error;
-use crate::sandbox::files::{Files, HOME};
+use crate::sandbox::Share;
+use crate::sandbox::files::{FileError, Files, HOME, OpenFile};
 
 /// The largest file that a tool reads.
 pub(super) const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -23,6 +27,24 @@ impl Job<'_> {
         self.caller.upgrade().ok_or_else(|| Error::Host("the call was cancelled".into()))?;
         self.files.ledger.budget.clock.left()?;
         Ok(())
+    }
+
+    /// Counts `bytes` as the call's memory until the share is dropped.
+    pub fn hold(&self, bytes: usize) -> Result<Share, Error> {
+        let mut share = self.files.ledger.budget.memory.share();
+        share.grow(bytes as u64)?;
+        Ok(share)
+    }
+
+    /// A file to read and its size, unless it is too large.
+    pub fn open(&self, path: &str) -> Result<(Arc<OpenFile>, usize), FileError> {
+        let file = self.files.open_to_read(path)?;
+        let size = file.stat()?.size;
+        if size > MAX_FILE_BYTES {
+            let cause = format!("it has {}, and the limit is {}", ByteSize(size), ByteSize(MAX_FILE_BYTES));
+            return Err(io::Error::new(ErrorKind::FileTooLarge, cause).into());
+        }
+        Ok((file, size as usize))
     }
 }
 
@@ -52,10 +74,4 @@ pub(super) fn expand(path: &str) -> String {
         Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{HOME}{rest}"),
         _ => path.to_owned(),
     }
-}
-
-/// A file's text, and whether some bytes had to be replaced. `None` for a binary file.
-pub(super) fn decode(bytes: &[u8]) -> Option<(String, bool)> {
-    let (text, _, replaced) = encoding_rs::UTF_8.decode(bytes);
-    (!text.contains('\0')).then(|| (text.into_owned(), replaced))
 }

@@ -18,10 +18,7 @@ pub(super) const SPEC: Spec = Spec {
 pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     let selection = Selection::new(arguments.optional_text("path"), arguments.text("pattern"))?;
     let search = state.with_files(SPEC.name, arguments.clone(), move |job| {
-        selection.walk(job, |path, found| {
-            found.push(one_line(path));
-            Ok(())
-        })
+        selection.walk(job, |path, found| found.push(job, one_line(path)))
     });
     Ok(state.cut(search.await?))
 }

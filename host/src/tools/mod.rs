@@ -16,6 +16,7 @@ mod read;
 mod report;
 mod search_skills;
 mod spec;
+mod text;
 mod tool;
 mod tree;
 mod write;

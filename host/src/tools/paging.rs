@@ -35,23 +35,75 @@ impl Position {
 
 /// The part of `text` that starts at `from`, and a note on how to get the rest.
 pub(super) fn page(text: &str, from: Position, max_lines: Option<usize>) -> Result<String, String> {
-    let lines = || text.split_inclusive('\n');
-    let total = lines().count();
-    if total == 0 {
-        return Ok("[It is empty.]".to_owned());
+    let mut pager = Pager::new(from, max_lines);
+    pager.take(text);
+    pager.finish()
+}
+
+/// Makes a [`page`] of a text that comes in pieces, and keeps no more than that.
+pub(super) struct Pager {
+    from: Position,
+    max_lines: usize,
+    /// How far it has come on the way to `from`.
+    reached: Position,
+    /// From there on: a little more than a page, if there is that much.
+    kept: String,
+    newlines: usize,
+    ends_inside_line: bool,
+}
+
+impl Pager {
+    pub fn new(from: Position, max_lines: Option<usize>) -> Self {
+        let (reached, max_lines) = (Position { line: 1, column: 1 }, max_lines.unwrap_or(usize::MAX));
+        Self { from, max_lines, reached, kept: String::new(), newlines: 0, ends_inside_line: false }
     }
-    let line_start: usize = lines().take(from.line - 1).map(str::len).sum();
-    let line = text[line_start..].split_inclusive('\n').next();
-    let line = line.ok_or_else(|| format!("There is no line {}: the last is {total}.", from.line))?;
-    let column = line.char_indices().nth(from.column - 1);
-    let start = line_start + column.ok_or_else(|| format!("Line {} has no column {}.", from.line, from.column))?.0;
-    let wanted: usize = text[start..].split_inclusive('\n').take(max_lines.unwrap_or(total)).map(str::len).sum();
-    let shown = head(&text[start..start + wanted], PAGE_BYTES);
-    let end = start + shown.len();
-    if end == text.len() {
-        return Ok(shown.to_owned());
+
+    pub fn take(&mut self, piece: &str) {
+        if !piece.is_empty() {
+            self.newlines += memchr::memchr_iter(b'\n', piece.as_bytes()).count();
+            self.ends_inside_line = !piece.ends_with('\n');
+        }
+        let rest = self.skip(piece).unwrap_or_default();
+        let room = (PAGE_BYTES + 1).saturating_sub(self.kept.len());
+        self.kept += &rest[..rest.ceil_char_boundary(room)];
     }
-    Ok(format!("{shown}\n[Cut here, of {total} lines. Read on with {}.]", Position::of(text, end).as_arguments()))
+
+    /// What `piece` has from the wanted place on.
+    fn skip<'a>(&mut self, mut piece: &'a str) -> Option<&'a str> {
+        while self.reached.line < self.from.line {
+            piece = piece.split_once('\n')?.1;
+            self.reached.line += 1;
+        }
+        let mut characters = piece.chars();
+        while self.reached.line == self.from.line && self.reached.column < self.from.column {
+            match characters.next()? {
+                '\n' => self.reached.line += 1,
+                _ => self.reached.column += 1,
+            }
+        }
+        (self.reached.line == self.from.line).then_some(characters.as_str())
+    }
+
+    pub fn finish(self) -> Result<String, String> {
+        let (from, total) = (self.from, self.newlines + usize::from(self.ends_inside_line));
+        if total == 0 {
+            return Ok("[It is empty.]".to_owned());
+        } else if from.line > total {
+            return Err(format!("There is no line {}: the last is {total}.", from.line));
+        } else if self.kept.is_empty() {
+            return Err(format!("Line {} has no column {}.", from.line, from.column));
+        }
+        let wanted: usize = self.kept.split_inclusive('\n').take(self.max_lines).map(str::len).sum();
+        let shown = head(&self.kept[..wanted], PAGE_BYTES);
+        if shown.len() == self.kept.len() {
+            return Ok(self.kept);
+        }
+        let next = match Position::of(shown, shown.len()) {
+            Position { line: 1, column } => Position { line: from.line, column: from.column + column - 1 },
+            Position { line, column } => Position { line: from.line + line - 1, column },
+        };
+        Ok(format!("{shown}\n[Cut here, of {total} lines. Read on with {}.]", next.as_arguments()))
+    }
 }
 
 /// At most `bytes` from the start, in whole lines unless the first is too long.
@@ -128,6 +180,16 @@ mod tests {
                 whole += &note.replace(&page, "");
             }
             assert!(whole == text);
+        }
+    }
+
+    #[test]
+    fn pieces_give_the_same_page_as_the_whole() {
+        let text = "a\n\n汉é\r\nlast";
+        for (line, column) in (1..6).flat_map(|line| (1..7).map(move |column| (line, column))) {
+            let mut pager = Pager::new(Position { line, column }, Some(2));
+            text.split("").for_each(|piece| pager.take(piece));
+            assert_eq!(pager.finish(), page(text, Position { line, column }, Some(2)));
         }
     }
 

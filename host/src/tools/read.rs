@@ -4,13 +4,14 @@ use std::io::ErrorKind;
 
 use bytesize::ByteSize;
 
-use super::files::{MAX_FILE_BYTES, decode, expand};
-use super::paging::{Position, page};
+use super::files::{Job, expand};
+use super::paging::{Pager, Position, page};
 use super::report::one_line;
 use super::spec::{Arguments, Kind, Spec, optional, required};
+use super::text::{self, Fault};
 use super::{Answer, State, ToolOutput};
 use crate::Error;
-use crate::sandbox::files::{self, Files, path};
+use crate::sandbox::files::{self, path};
 
 pub(super) const SPEC: Spec = Spec {
     name: "read",
@@ -28,11 +29,10 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     let from =
         Position { line: arguments.count("offset").unwrap_or(1), column: arguments.count("column").unwrap_or(1) };
     let limit = arguments.count("limit");
-    let page = move |text: &str| page(text, from, limit).map_err(Error::Invalid);
     let given = expand(arguments.text("path"));
     let output = state.outputs.lock().get(&given);
     if let Some(output) = output {
-        return page(&output.map_err(Error::NotFound)?).map(ToolOutput::ok);
+        return page(&output.map_err(Error::NotFound)?, from, limit).map_err(Error::Invalid).map(ToolOutput::ok);
     }
     let skills = state.session.active_skills();
     state
@@ -42,8 +42,9 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
             let in_skills =
                 skills.iter().rev().filter_map(|skill| Some(path::join(&path::from_host(skill.dir()).ok()?, &given)));
             let in_skill = in_skills.take_while(|_| is_absent(&given)).find(|path| job.files.stat(path, true).is_ok());
-            let (text, replaced) = content(job.files, in_skill.as_ref().unwrap_or(&given))?;
-            let mut text = page(&text)?;
+            let mut pager = Pager::new(from, limit);
+            let replaced = content(job, in_skill.as_ref().unwrap_or(&given), &mut pager)?;
+            let mut text = pager.finish().map_err(Error::Invalid)?;
             if replaced {
                 text += "\n[The file is not valid UTF-8. Its other bytes are shown as \u{fffd}.]";
             }
@@ -55,23 +56,31 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
         .await
 }
 
-fn content(files: &Files, path: &str) -> Result<(String, bool), Error> {
-    match files.read(path, MAX_FILE_BYTES) {
-        Ok(bytes) => decode(&bytes).ok_or_else(|| {
-            let size = ByteSize(bytes.len() as u64);
-            Error::Invalid(format!("{path} is a binary file of {size}, not text; use a skill or a script to read it"))
-        }),
-        Err(error) if error.is(ErrorKind::IsADirectory) => {
-            let entries = files.list(path).map_err(|error| error.about("list", path))?;
-            let slash = |kind| if kind == files::Kind::Folder { "/" } else { "" };
-            Ok((
-                entries.into_iter().map(|(name, kind)| format!("{}{}\n", one_line(&name), slash(kind))).collect(),
-                false,
-            ))
+/// Gives the file or the listing to `pager`, and says whether some bytes had to be replaced.
+fn content(job: &Job, path: &str, pager: &mut Pager) -> Result<bool, Error> {
+    let take = |piece: &str| {
+        pager.take(piece);
+        Ok(())
+    };
+    match text::stream(job, path, take) {
+        Ok(replaced) => Ok(replaced),
+        Err(Fault::Binary(size)) => Err(Error::Invalid(format!(
+            "{path} is a binary file of {}, not text; use a skill or a script to read it",
+            ByteSize(size)
+        ))),
+        Err(Fault::File(error)) if error.is(ErrorKind::IsADirectory) => {
+            let entries = job.files.list(path).map_err(|error| error.about("list", path))?;
+            let _held = job.hold(entries.iter().map(|entry| size_of_val(entry) + entry.0.len()).sum())?;
+            for (name, kind) in entries {
+                pager.take(&one_line(&name));
+                pager.take(if kind == files::Kind::Folder { "/\n" } else { "\n" });
+            }
+            Ok(false)
         }
-        Err(error) if error.is(ErrorKind::FileTooLarge) => {
+        Err(Fault::File(error)) if error.is(ErrorKind::FileTooLarge) => {
             Err(Error::Invalid(format!("cannot read {path}: {error}; take a part of it with a script")))
         }
-        Err(error) => Err(error.about("read", path)),
+        Err(Fault::File(error)) => Err(error.about("read", path)),
+        Err(Fault::Ended(error)) => Err(error),
     }
 }

@@ -7,13 +7,16 @@ use globset::{GlobBuilder, GlobSet};
 use super::files::{Job, expand};
 use super::report::one_line;
 use crate::Error;
-use crate::sandbox::files::{Kind, path};
+use crate::sandbox::Share;
+use crate::sandbox::files::{FileError, Kind, path};
 
 /// Folders of other people's or generated files. So is any folder with a `CACHEDIR.TAG`, such as Cargo's `target`.
 const NOISE: [&str; 6] = [".git", ".hg", ".svn", ".venv", "__pycache__", "node_modules"];
 const MAX_PATTERN_BYTES: usize = 1024;
 const MAX_RESULTS: usize = 5_000;
 const NAMED_SKIPS: usize = 5;
+/// What a remembered path or line takes beside its text.
+const ENTRY_BYTES: usize = 64;
 
 /// The files to look at: those below `root` that match a pattern.
 pub(super) struct Selection {
@@ -27,9 +30,9 @@ pub(super) struct Selection {
 
 #[derive(Default)]
 pub(super) struct Found {
-    lines: Vec<String>,
-    /// By reason.
-    skipped: BTreeMap<&'static str, Vec<String>>,
+    lines: Vec<(String, Share)>,
+    /// By reason: the first few paths, and how many more there are.
+    skipped: BTreeMap<&'static str, (Vec<String>, usize)>,
 }
 
 impl Selection {
@@ -67,14 +70,17 @@ impl Selection {
             visit(&self.root, &mut found)?;
             return Ok(found.into_text());
         }
-        let mut ahead = vec![(String::new(), Kind::Folder)];
-        while let Some((relative, kind)) = ahead.pop().filter(|_| !found.is_full()) {
+        let mut ahead = vec![(String::new(), Kind::Folder, job.hold(0)?)];
+        while let Some((relative, kind, _held)) = ahead.pop().filter(|_| !found.is_full()) {
             job.check()?;
             let path = join(&self.root, &relative);
             match kind {
                 Kind::Folder if relative.is_empty() || relative.matches('/').count() < self.depth => {
-                    let entries = self.enter(job, &relative, &path, &mut found)?;
-                    ahead.extend(entries.into_iter().rev().map(|(name, kind)| (join(&relative, &name), kind)));
+                    for (name, kind) in self.enter(job, &relative, &path, &mut found)?.into_iter().rev() {
+                        let below = join(&relative, &name);
+                        let held = job.hold(ENTRY_BYTES + below.len())?;
+                        ahead.push((below, kind, held));
+                    }
                 }
                 Kind::File | Kind::Link if self.matcher.is_match(&relative) => visit(&path, &mut found)?,
                 _ => {}
@@ -95,6 +101,7 @@ impl Selection {
             Some(Ok(entries)) if is_wanted || entries.iter().all(|(name, _)| name != "CACHEDIR.TAG") => {
                 return Ok(entries);
             }
+            Some(Err(FileError::Stopped(stop))) => return Err(stop.into()),
             Some(Err(_)) => found.skip("unreadable", path),
             _ => found.skip("unless given as `path`", path),
         }
@@ -107,8 +114,20 @@ fn join(base: &str, relative: &str) -> String {
 }
 
 impl Found {
-    pub fn push(&mut self, line: String) {
-        self.lines.push(line);
+    pub fn push(&mut self, job: &Job, line: String) -> Result<(), Error> {
+        // The result is a second copy.
+        let held = job.hold(ENTRY_BYTES + 2 * line.len())?;
+        self.lines.push((line, held));
+        Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// Takes back all but the first `count` lines.
+    pub fn truncate(&mut self, count: usize) {
+        self.lines.truncate(count);
     }
 
     pub fn is_full(&self) -> bool {
@@ -117,20 +136,26 @@ impl Found {
 
     /// Notes a place that was not searched, so that finding nothing is not taken for there being nothing.
     pub fn skip(&mut self, why: &'static str, path: &str) {
-        self.skipped.entry(why).or_default().push(one_line(path));
+        let (named, more) = self.skipped.entry(why).or_default();
+        if named.len() < NAMED_SKIPS {
+            named.push(one_line(path));
+        } else {
+            *more += 1;
+        }
     }
 
-    fn into_text(mut self) -> String {
-        if self.is_full() {
-            self.lines.push(format!("[Stopped at {MAX_RESULTS} results. Narrow the search.]"));
-        } else if self.lines.is_empty() {
-            self.lines.push("[No matches.]".to_owned());
+    fn into_text(self) -> String {
+        let is_full = self.is_full();
+        let mut lines: Vec<_> = self.lines.into_iter().map(|(line, _)| line).collect();
+        if is_full {
+            lines.push(format!("[Stopped at {MAX_RESULTS} results. Narrow the search.]"));
+        } else if lines.is_empty() {
+            lines.push("[No matches.]".to_owned());
         }
-        for (why, paths) in self.skipped {
-            let more = paths.len().saturating_sub(NAMED_SKIPS);
+        for (why, (named, more)) in self.skipped {
             let rest = if more > 0 { format!(" and {more} more") } else { String::new() };
-            self.lines.push(format!("[Not searched, {why}: {}{rest}]", paths[..paths.len() - more].join(", ")));
+            lines.push(format!("[Not searched, {why}: {}{rest}]", named.join(", ")));
         }
-        self.lines.join("\n")
+        lines.join("\n")
     }
 }

@@ -17,6 +17,7 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
         .with_files(SPEC.name, arguments.clone(), move |job| {
             let _turn = turn;
             let (path, content) = (expand(arguments.text("path")), arguments.text("content"));
+            let _held = job.hold(content.len())?;
             job.files.write(&path, content.as_bytes()).map_err(|error| error.about("write", &path))?;
             Ok(format!("Wrote {} bytes.", content.len()))
         })

@@ -1,5 +1,6 @@
 //! The model's tools, through the library.
 
+mod bounds;
 mod files;
 mod running;
 mod searching;

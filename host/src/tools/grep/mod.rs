@@ -1,16 +1,18 @@
 //! `grep`: lines by content.
 
+mod pattern;
+mod stepwise;
+
 use std::io::ErrorKind;
 
-use regex::{Regex, RegexBuilder};
-
-use super::files::{Job, MAX_FILE_BYTES, decode};
+use self::pattern::Pattern;
+use super::files::Job;
 use super::report::one_line;
 use super::spec::{Arguments, Kind, Spec, optional, required};
+use super::text::{self, Fault};
 use super::tree::{Found, Selection};
 use super::{Answer, State};
 use crate::Error;
-use crate::sandbox::files::FileError;
 
 /// How much of a long line is shown, around its first match.
 const EXCERPT_BYTES: usize = 400;
@@ -30,33 +32,60 @@ pub(super) const SPEC: Spec = Spec {
 pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     let selection = Selection::new(arguments.optional_text("path"), arguments.optional_text("glob").unwrap_or("*"))?;
     let search = state.with_files(SPEC.name, arguments.clone(), move |job| {
-        let regex =
-            RegexBuilder::new(arguments.text("pattern")).case_insensitive(arguments.switch("ignore_case")).build();
-        let regex = regex.map_err(|error| Error::Invalid(error.to_string()))?;
-        selection.walk(job, |path, found| search_file(job, &regex, path, found))
+        let check = || job.check();
+        let mut pattern = Pattern::new(job, arguments.text("pattern"), arguments.switch("ignore_case"), &check)?;
+        selection.walk(job, |path, found| search_file(job, &mut pattern, path, found))
     });
     Ok(state.cut(search.await?))
 }
 
-fn search_file(job: &Job, regex: &Regex, path: &str, found: &mut Found) -> Result<(), Error> {
-    let decoded = match job.files.read(path, MAX_FILE_BYTES) {
-        Ok(bytes) => decode(&bytes).ok_or("binary"),
-        Err(FileError::Stopped(stop)) => return Err(stop.into()),
-        Err(error) if error.is(ErrorKind::FileTooLarge) => Err("too large"),
-        Err(error) if error.is(ErrorKind::IsADirectory) => Err("unless given as `path`"),
-        Err(_) => Err("unreadable"),
+fn search_file(job: &Job, pattern: &mut Pattern, path: &str, found: &mut Found) -> Result<(), Error> {
+    let (before, mut number) = (found.count(), 0);
+    let searched = for_each_line(job, path, |line| {
+        number += 1;
+        // The rest is read all the same, as it may show that the file is binary.
+        if !found.is_full()
+            && let Some(hit) = pattern.find(line)?
+        {
+            found.push(job, format!("{}:{number}:{}", one_line(path), excerpt(line, hit)))?;
+        }
+        Ok(())
+    });
+    let why = match searched {
+        Ok(()) => return Ok(()),
+        Err(Fault::Ended(error)) => return Err(error),
+        Err(Fault::Binary(_)) => "binary",
+        Err(Fault::File(error)) if error.is(ErrorKind::OutOfMemory) => "with a line too long for --max-memory",
+        Err(Fault::File(error)) if error.is(ErrorKind::FileTooLarge) => "too large",
+        Err(Fault::File(error)) if error.is(ErrorKind::IsADirectory) => "unless given as `path`",
+        Err(Fault::File(_)) => "unreadable",
     };
-    let Ok((text, _)) = decoded.inspect_err(|why| found.skip(why, path)) else { return Ok(()) };
-    for (index, line) in text.lines().enumerate() {
-        if index % 1024 == 1023 {
-            job.check()?;
+    found.truncate(before);
+    found.skip(why, path);
+    Ok(())
+}
+
+/// Holds one line at a time, and gives it without its ending.
+fn for_each_line(job: &Job, path: &str, mut take: impl FnMut(&str) -> Result<(), Error>) -> Result<(), Fault> {
+    let (mut begun, mut held) = (String::new(), job.hold(0)?);
+    text::stream(job, path, |piece| {
+        for mut part in piece.split_inclusive('\n') {
+            if !begun.is_empty() || !part.ends_with('\n') {
+                held.grow(part.len() as u64).map_err(|_| Fault::File(ErrorKind::OutOfMemory.into()))?;
+                begun += part;
+                part = &begun;
+            }
+            if let Some(line) = part.strip_suffix('\n') {
+                take(line.strip_suffix('\r').unwrap_or(line))?;
+                if !begun.is_empty() {
+                    (begun, held) = (String::new(), job.hold(0)?);
+                }
+            }
         }
-        if let Some(hit) = regex.find(line) {
-            found.push(format!("{}:{}:{}", one_line(path), index + 1, excerpt(line, hit.start())));
-        }
-        if found.is_full() {
-            break;
-        }
+        Ok(())
+    })?;
+    if !begun.is_empty() {
+        take(&begun)?;
     }
     Ok(())
 }

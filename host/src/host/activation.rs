@@ -13,7 +13,7 @@ use cap_std::fs::{Dir, OpenOptions};
 use super::Session;
 use crate::Error;
 use crate::event::Event;
-use crate::sandbox::{Compiled, Component, Function, MAX_COMPONENT_BYTES};
+use crate::sandbox::{Allowance, Compiled, Component, Function, MAX_COMPONENT_BYTES};
 use crate::skill::Skill;
 
 /// How many `.wasm` files of one skill are compiled at activation.
@@ -130,8 +130,9 @@ impl Session {
             components.faults.push(format!("Only the first {MAX_COMPONENTS} .wasm files were searched for functions."));
             files.truncate(MAX_COMPONENTS);
         }
+        let mut allowance = Allowance::default();
         for file in files {
-            match self.load_component(skill, &file).await {
+            match self.load_component(skill, &file, &mut allowance).await {
                 Ok(component) => components.add(file, component),
                 // One bad file must not take the instructions and the other functions with it.
                 Err(Error::Unsupported(fault)) => components.faults.push(fault),
@@ -141,12 +142,18 @@ impl Session {
         Ok(Arc::new(components))
     }
 
-    pub(super) async fn load_component(&self, skill: &Skill, file: &str) -> Result<Component, Error> {
+    pub(super) async fn load_component(
+        &self,
+        skill: &Skill,
+        file: &str,
+        allowance: &mut Allowance,
+    ) -> Result<Component, Error> {
+        allowance.check(file)?;
         let bytes = read_in(skill.dir(), Path::new(file), MAX_COMPONENT_BYTES)
             .map_err(|error| Error::Unsupported(format!("{file} cannot be read: {error}")))?;
         let wit = read_in(skill.dir(), &Path::new(file).with_extension("wit"), MAX_WIT_BYTES).ok();
         let wit = wit.map(|wit| encoding_rs::UTF_8.decode(&wit).0.into_owned());
-        Component::load(&self.host().shared().engine()?, &self.0.events, file, bytes, wit).await
+        Component::load(&self.host().shared().engine()?, &self.0.events, file, bytes, wit, allowance).await
     }
 }
 

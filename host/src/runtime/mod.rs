@@ -17,7 +17,7 @@ pub(crate) use self::context::{Context, Shared};
 use self::script::{Runner, base_name};
 use crate::Error;
 use crate::sandbox::files::{FileError, path};
-use crate::sandbox::{Call, Component, Launcher, MAX_COMPONENT_BYTES, Process};
+use crate::sandbox::{Call, Component, Launcher, Process};
 
 /// Where scripts expect the system's programs. The sandbox's commands answer to a path in any of them.
 const PROGRAM_FOLDERS: [&str; 4] = ["/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin"];
@@ -86,11 +86,7 @@ impl Runtimes {
     }
 
     async fn run_component(&self, call: &Arc<Call>, file: &str, process: Process) -> Result<u8, Error> {
-        let bytes = call.files.read(file, MAX_COMPONENT_BYTES).map_err(|error| error.about("run", file))?;
-        let component = Component::load(&self.context.shared.engine()?, &call.events, file, bytes, None).await?;
-        if !component.interface.is_command() {
-            return Err(Error::Unsupported(format!("{file} is not a command: call one of its functions by name")));
-        }
+        let component = Component::load_in(&self.context.shared.engine()?, call, file, process.depth == 0).await?;
         component.compiled.run_command(call, process).await
     }
 }

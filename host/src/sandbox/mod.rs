@@ -18,7 +18,7 @@ pub(crate) mod stdio;
 
 pub(crate) use budget::{Budget, Share};
 pub(crate) use call::{Call, Launcher, Process};
-pub(crate) use component::{Component, MAX_COMPONENT_BYTES};
+pub(crate) use component::{Allowance, Component, MAX_COMPONENT_BYTES};
 pub(crate) use contacts::Contacts;
 pub(crate) use engine::{Compiled, Engine};
 pub use interface::{ArgumentError, Function};

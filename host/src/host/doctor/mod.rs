@@ -10,7 +10,7 @@ use crate::Error;
 use crate::policy::{Endpoint, Grants, flag};
 use crate::runtime::python::needs::unknown_module;
 use crate::runtime::survey::{Sources, Survey, Want, What};
-use crate::sandbox::{MAX_COMPONENT_BYTES, blocking};
+use crate::sandbox::{Allowance, MAX_COMPONENT_BYTES, blocking};
 use crate::skill::Skill;
 
 const MAX_SCRIPTS: usize = 1000;
@@ -24,7 +24,7 @@ impl Session {
     /// Says for each of a skill's scripts whether it will run under this session's grants. Nothing is run or installed.
     pub async fn diagnose(&self, skill: &Skill) -> Result<Diagnosis, Error> {
         let mut diagnosis = self.diagnose_sources(skill).await?;
-        let mut wasm_bytes = 0;
+        let (mut wasm_bytes, mut allowance) = (0, Allowance::default());
         for mut script in std::mem::take(&mut diagnosis.scripts) {
             if script.path.ends_with(".wasm") {
                 let size = skill.dir().join(&script.path).metadata().map_or(0, |metadata| metadata.len());
@@ -34,7 +34,7 @@ impl Session {
                     diagnosis.add(script, true);
                     continue;
                 }
-                if let Err(Error::Unsupported(cause)) = self.load_component(skill, &script.path).await {
+                if let Err(Error::Unsupported(cause)) = self.load_component(skill, &script.path, &mut allowance).await {
                     let want = Want { what: What::Language { name: "wasm".into(), cause }, optional: false };
                     script = ScriptDiagnosis::new(script.path, finding(want, &Grants::new()).into_iter().collect());
                 }

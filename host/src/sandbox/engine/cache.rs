@@ -15,6 +15,8 @@ use crate::storage::{create_private_dir, write_atomically};
 
 /// Past this many bytes, the entries that were compiled longest ago are deleted.
 const MAX_BYTES: u64 = 2 << 30;
+/// No entry counts for less, which bounds their number.
+const LEAST_BYTES: u64 = 512 << 10;
 
 pub(super) struct Cache {
     dir: PathBuf,
@@ -30,12 +32,20 @@ impl Cache {
         Self { dir: cache_dir.join("compiled"), engine: engine.clone(), engine_id: hasher.finish() }
     }
 
+    pub fn has(&self, key: &str) -> bool {
+        self.entry(key).exists()
+    }
+
+    fn entry(&self, key: &str) -> PathBuf {
+        self.dir.join(format!("{key}-{:016x}.cwasm", self.engine_id))
+    }
+
     pub fn get_or_compile(
         &self,
         key: &str,
         compile: impl FnOnce() -> Result<Component, Error>,
     ) -> Result<Component, Error> {
-        let entry = self.dir.join(format!("{key}-{:016x}.cwasm", self.engine_id));
+        let entry = self.entry(key);
         if let Some(component) = self.get(&entry) {
             return Ok(component);
         }
@@ -44,11 +54,15 @@ impl Cache {
         if let Some(component) = self.get(&entry) {
             return Ok(component);
         }
-        let component = compile()?;
+        let component = compile().inspect_err(|_| {
+            // Eviction finds a lock only by its entry.
+            let _ = fs::remove_file(entry.with_extension("lock"));
+        })?;
         if let Err(error) = self.put(&entry, &component) {
             tracing::warn!("cannot keep compiled code in {}: {error}; set WASM_SKILL_CACHE", self.dir.display());
         }
-        Ok(component)
+        // Mapped from the file, it takes no memory while nothing runs it.
+        Ok(self.get(&entry).unwrap_or(component))
     }
 
     fn lock(&self, entry: &Path) -> io::Result<File> {
@@ -99,7 +113,7 @@ impl Cache {
         entries.sort();
         let mut total = needed;
         for (_, size, path) in entries {
-            total += size;
+            total += size.max(LEAST_BYTES);
             if total > MAX_BYTES {
                 for part in ["seal", "cwasm", "lock"] {
                     // Another process may be evicting too.

@@ -1,18 +1,20 @@
 //! The Wasm engine: set up once per host, on first need.
 
 mod cache;
+mod compilations;
 mod config;
 mod ticker;
+pub(super) mod weight;
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use tokio::sync::OnceCell;
-use wasmtime::component::{InstancePre, Linker};
+use wasmtime::component::{Component, InstancePre, Linker};
 
 use self::cache::Cache;
+use self::compilations::Compilations;
 pub(super) use self::config::MAX_DEPTH;
 use self::ticker::Ticker;
 use super::guest::{self, Guest};
@@ -26,7 +28,20 @@ pub(crate) struct Engine {
     ticker: Arc<Ticker>,
     linker: Linker<Guest>,
     cache: Cache,
-    loaded: Mutex<HashMap<String, Arc<OnceCell<Compiled>>>>,
+    loaded: Mutex<HashMap<String, Slot>>,
+    compilations: Compilations,
+}
+
+/// Locked by the thread that fills it, so that a second caller waits for that one even if the first has left.
+type Slot = Arc<tokio::sync::Mutex<Option<Compiled>>>;
+
+/// A component to compile.
+pub(super) struct Source {
+    pub bytes: Vec<u8>,
+    /// 0 for one on each core.
+    pub threads: usize,
+    /// Dropped when the compiler has finished.
+    pub held: Box<dyn Send>,
 }
 
 /// A guest that is compiled and linked. Cloning is cheap.
@@ -45,6 +60,7 @@ impl Engine {
             linker: guest::linker(&engine).map_err(failed)?,
             cache: Cache::new(cache_dir, &engine),
             loaded: Mutex::default(),
+            compilations: Compilations::new(concurrent_calls as usize),
         })
     }
 
@@ -58,25 +74,64 @@ impl Engine {
         key: &str,
         component: impl FnOnce() -> Result<Vec<u8>, Error> + Send + 'static,
     ) -> Result<Compiled, Error> {
-        let slot = {
-            let mut loaded = self.loaded.lock();
-            if loaded.len() >= KEPT_IN_MEMORY && !loaded.contains_key(key) {
-                loaded.clear();
-            }
-            loaded.entry(key.to_owned()).or_default().clone()
-        };
-        let load = || {
-            let (engine, name, key) = (self.clone(), name.to_owned(), key.to_owned());
-            super::blocking(move || engine.link(&name, &key, component))
-        };
-        slot.get_or_try_init(load).await.cloned()
+        self.load_source(name, key, || Ok(Source { bytes: component()?, threads: 0, held: Box::new(()) })).await
     }
 
-    fn link(&self, name: &str, key: &str, bytes: impl FnOnce() -> Result<Vec<u8>, Error>) -> Result<Compiled, Error> {
-        let component = self.cache.get_or_compile(key, || {
-            wasmtime::component::Component::from_binary(self.linker.engine(), &bytes()?)
-                .map_err(|error| Error::Unsupported(format!("{name} cannot be compiled: {error:#}; rebuild it")))
-        })?;
+    /// Like [`Engine::load`], with a say in what the compiler uses.
+    pub(super) async fn load_source(
+        self: &Arc<Self>,
+        name: &str,
+        key: &str,
+        source: impl FnOnce() -> Result<Source, Error> + Send + 'static,
+    ) -> Result<Compiled, Error> {
+        let mut slot = self.slot(key).lock_owned().await;
+        if let Some(compiled) = &*slot {
+            return Ok(compiled.clone());
+        }
+        let (engine, owned_name, key) = (self.clone(), name.to_owned(), key.to_owned());
+        let ((sender, receiver), runtime) = (tokio::sync::oneshot::channel(), tokio::runtime::Handle::current());
+        // Not one of the runtime's threads: it would wait for a compilation that was given up before it shuts down.
+        let thread = std::thread::Builder::new().name("wasm-skill-load".into()).spawn(move || {
+            let _for_event_handlers = runtime.enter();
+            let result = engine.link(&owned_name, &key, source);
+            *slot = result.as_ref().ok().cloned();
+            drop((slot, engine));
+            let _ = sender.send(result);
+        });
+        thread.map_err(Error::io(format_args!("start a thread to load {name}")))?;
+        receiver.await.map_err(|_| Error::Host(format!("the compiler failed on {name}")))?
+    }
+
+    /// Whether this component has been compiled before.
+    pub(super) fn has(&self, key: &str) -> bool {
+        let is_filled = |slot: &Slot| slot.try_lock().is_ok_and(|compiled| compiled.is_some());
+        let in_memory = self.loaded.lock().get(key).is_some_and(is_filled);
+        in_memory || self.cache.has(key)
+    }
+
+    /// See [`Compilations::begin`].
+    pub(super) fn begin_long_compilation(&self, workspace: &str, caller: Weak<()>) -> Option<Arc<()>> {
+        self.compilations.begin(workspace, caller)
+    }
+
+    fn slot(&self, key: &str) -> Slot {
+        let mut loaded = self.loaded.lock();
+        if loaded.len() >= KEPT_IN_MEMORY && !loaded.contains_key(key) {
+            loaded.retain(|_, slot| Arc::strong_count(slot) > 1);
+        }
+        loaded.entry(key.to_owned()).or_default().clone()
+    }
+
+    fn compile(&self, name: &str, Source { bytes, threads, held: _held }: Source) -> Result<Component, Error> {
+        // In a shared pool, a small component would wait behind a large one.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| Error::Host(format!("cannot start threads to compile {name}: {error}")))?;
+        pool.install(|| Component::from_binary(self.linker.engine(), &bytes))
+            .map_err(|error| Error::Unsupported(format!("{name} cannot be compiled: {error:#}; rebuild it")))
+    }
+
+    fn link(&self, name: &str, key: &str, source: impl FnOnce() -> Result<Source, Error>) -> Result<Compiled, Error> {
+        let component = self.cache.get_or_compile(key, || self.compile(name, source()?))?;
         let pre = self.linker.instantiate_pre(&component).map_err(|error| {
             Error::Unsupported(format!(
                 "{name} needs an import that this host lacks: {error:#}. \

@@ -48,7 +48,17 @@ fn world() -> World {
 fn each_way_to_be_slow_is_refused_and_a_little_of_it_runs() {
     type Shape = fn(usize) -> Vec<u8>;
     let in_function = "its function 1 would take more than";
-    let shapes: [(Shape, usize, &str); 10] = [
+    let shapes: [(Shape, usize, &str); 11] = [
+        (
+            |n| {
+                let doubled: String = (0..17).map(|n| format!("(type $t{} (tuple $t{n} $t{n}))", n + 1)).collect();
+                let exporter = r#"(component $c (export "t" (type $t17)))"#;
+                let instances = "(instance (instantiate $c))".repeat(n / 10);
+                command("", &format!("(type $t0 u8) {doubled} {exporter} {instances}"))
+            },
+            3_000,
+            "leave out",
+        ),
         (|n| command(&"(func)".repeat(n), ""), 160_000, "leave out"),
         (|n| heavy(n / 10, 1), 700, "leave out"),
         (|n| command(&function(&"call 0 drop ".repeat(n)), ""), 250_000, in_function),

@@ -1,11 +1,13 @@
 //! What compiling a component will cost, from one pass over it. The compiler cannot be stopped once it has begun.
 //!
-//! A step is at most about a microsecond of one core. The rates come from compiling modules that repeat one construct.
+//! A step is about a microsecond of one core. The rates come from compiling modules that repeat one construct.
 
 mod function;
 mod module;
 mod types;
 
+use wasmparser::component_types::ComponentAnyTypeId;
+use wasmparser::types::TypesRef;
 use wasmparser::{
     CanonicalFunction, ComponentAlias, ComponentExternalKind, ComponentInstance, ComponentOuterAliasKind,
     ComponentTypeRef, Encoding, FuncValidatorAllocations, Instance, Parser, Payload, ValidPayload, Validator,
@@ -116,6 +118,8 @@ struct Scope {
     expansion: Expansion,
     /// By index. `None` for one that is known only once it is passed in.
     components: Vec<Option<Expansion>>,
+    /// How many functions, instances, components and types have had their type paid for.
+    paid: [u32; 4],
 }
 
 #[derive(Default)]
@@ -208,7 +212,7 @@ impl Scale {
                 for function in section.clone() {
                     let size = match (function?, self.validator.types(0)) {
                         (CanonicalFunction::Lower { func_index, .. }, Some(known)) => {
-                            types::size(known, known.component_function_at(func_index))
+                            types::size(known, known.component_function_at(func_index).into())
                         }
                         _ => 0,
                     };
@@ -237,7 +241,18 @@ impl Scale {
             }
             _ => {}
         }
+        self.pay_for_new_types()?;
         self.expand(Expansion { steps: length(payload), ..Expansion::default() })
+    }
+
+    /// A few bytes can name an enormous type, again and again.
+    fn pay_for_new_types(&mut self) -> Result<(), Excess> {
+        while let Some(known) = self.validator.types(0)
+            && let Some(ty) = self.current.next_unpaid(known)
+        {
+            self.expand(Expansion { steps: types::size(known, ty), ..Expansion::default() })?;
+        }
+        Ok(())
     }
 
     fn alias(&mut self, alias: ComponentAlias) {
@@ -256,6 +271,20 @@ impl Scale {
 }
 
 impl Scope {
+    fn next_unpaid(&mut self, known: TypesRef) -> Option<ComponentAnyTypeId> {
+        let next = |paid: &mut u32, count: u32| (*paid < count).then(|| std::mem::replace(paid, *paid + 1));
+        let [functions, instances, components, types] = &mut self.paid;
+        if let Some(index) = next(functions, known.component_function_count()) {
+            Some(known.component_function_at(index).into())
+        } else if let Some(index) = next(instances, known.component_instance_count()) {
+            Some(known.component_instance_at(index).into())
+        } else if let Some(index) = next(components, known.component_count()) {
+            Some(known.component_at(index).into())
+        } else {
+            next(types, known.component_type_count()).map(|index| known.component_any_type_at(index))
+        }
+    }
+
     fn component(&self, index: u32) -> Option<Expansion> {
         *self.components.get(index as usize)?
     }

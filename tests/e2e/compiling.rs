@@ -1,9 +1,10 @@
 //! Compiling a component is bounded, and a call pays for what it has compiled.
 
+use std::sync::{Mutex, mpsc};
 use std::time::Duration;
 
 use serde_json::json;
-use wasm_skill::{Limits, Tools};
+use wasm_skill::{Event, Limits, Policy, Tools};
 
 use crate::support::World;
 
@@ -29,12 +30,6 @@ fn function(body: &str) -> String {
 fn heavy(units: usize, mark: usize) -> Vec<u8> {
     let body = format!("unreachable {}", "table.copy ".repeat(2_200));
     command(&format!("(table {mark} funcref) {}", function(&body).repeat(units)), "")
-}
-
-/// Takes seconds to compile.
-fn slow(mark: usize) -> Vec<u8> {
-    let body = "loop local.get 0 br_if 0 end ".repeat(1_000);
-    command(&format!("(table {mark} funcref) {}", function(&body).repeat(40)), "")
 }
 
 fn world() -> World {
@@ -148,17 +143,35 @@ fn a_call_pays_in_memory_for_what_it_compiles() {
 #[tokio::test]
 async fn a_compilation_that_was_given_up_ends_its_call_and_is_not_joined_by_more() {
     let world = World::new();
-    let mark = || fastrand::usize(1..100_000);
-    world.write("work/a.wasm", slow(mark())).write("work/b.wasm", slow(mark()));
-    world.write("work/small.wasm", command(&format!("(table {} funcref)", mark()), ""));
+    let unknown = |units| [heavy(units, 1), custom_section(&fastrand::u64(..).to_le_bytes())].concat();
+    // Large enough to be announced, which gives the listener a place to hold the compiler.
+    world.write("work/a.wasm", [unknown(3), custom_section(&vec![0; 3 << 20])].concat());
+    world.write("work/b.wasm", unknown(3)).write("work/small.wasm", unknown(0));
+    let (_until_the_test_ends, held) = mpsc::channel::<()>();
+    let held = Mutex::new(held);
+    let hold = move |event: &Event| {
+        if matches!(event, Event::Status { message, .. } if message.contains("a.wasm")) {
+            held.lock().unwrap().recv().unwrap_err();
+        }
+    };
     let host = world.host();
     let mut limits = Limits::default();
-    limits.time = Duration::from_secs(3);
-    let hasty = Tools::new(host.session(world.policy().limits(limits)).build().unwrap());
-    let patient = Tools::new(host.session(world.policy()).build().unwrap());
-
+    limits.time = Duration::from_secs(4);
+    let hasty = Tools::new(host.session(world.policy().limits(limits)).on_event(hold).build().unwrap());
     let stopped = hasty.call("bash", json!({"command": "./a.wasm"})).await.text;
     assert!(stopped.contains("time limit"), "{stopped}");
-    let next = patient.call("bash", json!({"command": "./b.wasm; ./small.wasm && echo small"})).await.text;
+
+    let neighbour = Tools::new(host.session(world.policy()).build().unwrap());
+    let next = neighbour.call("bash", json!({"command": "./b.wasm; ./small.wasm && echo small"})).await.text;
     assert!(next.starts_with("small\n") && next.contains("b.wasm cannot be compiled yet"), "{next}");
+
+    world.write("other/b.wasm", unknown(3));
+    let stranger = Tools::new(host.session(Policy::new(world.path("other"))).build().unwrap());
+    assert_eq!(stranger.call("bash", json!({"command": "./b.wasm && echo ran"})).await.text, "ran");
+}
+
+fn custom_section(content: &[u8]) -> Vec<u8> {
+    let size = content.len() + 1;
+    let size = [size | 0x80, size >> 7 | 0x80, size >> 14 | 0x80, size >> 21].map(|byte| byte as u8);
+    [&[0], &size[..], &[0], content].concat()
 }

@@ -28,6 +28,7 @@ mod host;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod policy;
+mod programs;
 mod runtime;
 mod sandbox;
 mod skill;
@@ -40,6 +41,8 @@ pub use event::{Event, LogLevel};
 pub use host::{Activation, Host, HostBuilder, Session, SessionBuilder};
 pub use host::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal, StoredGrant, validate};
+#[doc(hidden)]
+pub use programs::{Finder, Programs};
 pub use sandbox::{
     ArgumentError, Change, ChangeKind, Effects, Ending, Function, Io, Leftover, Outcome, Resolver, Stop,
 };

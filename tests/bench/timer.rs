@@ -2,6 +2,8 @@
 //!
 //! It starts the native programs too, so that both sides are timed by one clock.
 
+#![allow(clippy::disallowed_methods, reason = "it times native programs")]
+
 use std::error::Error;
 use std::process::{Command, Stdio};
 use std::time::Instant;

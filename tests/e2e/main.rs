@@ -1,6 +1,8 @@
 //! End-to-end tests: the real binary and library, with real guests. They share one test binary, as each takes long
 //! to link.
 
+#![allow(clippy::disallowed_methods, reason = "tests start the binary and their own tools")]
+
 mod agent;
 mod audit;
 mod authoring;
@@ -30,4 +32,5 @@ mod sdk;
 mod shell;
 mod support;
 mod tools;
+mod trust;
 mod undo;

@@ -7,6 +7,7 @@ mod changes;
 mod chat;
 mod doctor;
 mod exec;
+mod forget;
 mod grant;
 mod install;
 mod list;
@@ -76,6 +77,8 @@ enum Command {
     Grant(grant::Args),
     /// Take a skill's stored grants back
     Revoke(revoke::Args),
+    /// Trust the programs in a folder again after scripts have written there, or list such folders
+    Forget(forget::Args),
     /// Show what calls have read, changed, contacted and been refused
     Log(log::Args),
     /// Show how the last call or agent run changed files
@@ -156,6 +159,7 @@ fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<Exi
         Command::Chat(args) => threads.run(chat::run(host, args)),
         Command::Grant(args) => threads.run(grant::run(host, args)),
         Command::Revoke(args) => revoke::run(host, args),
+        Command::Forget(args) => forget::run(host, args),
         Command::Log(args) => log::run(host, args),
         Command::Changes(args) => threads.run(changes::run(host, args)),
         Command::Undo(args) => threads.run(undo::run(host, args)),

@@ -105,7 +105,7 @@ async fn start(host: &Host, args: Args, on_event: fn(&Event)) -> Result<(Convers
     let agent = args.model.agent(host)?;
     let request = if args.request == ["-"] { read_request()? } else { args.request.join(" ") };
     let tools = tools(host, &args.sandbox, on_event)?;
-    let servers = args.servers.connect(host).await?;
+    let servers = args.servers.connect(host, tools.session()).await?;
     Ok((agent.start(servers.add_to(tools)), request, servers))
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use futures::future::join_all;
 use wasm_skill::mcp::{Client, ServerEntry};
-use wasm_skill::{Error, Host, Tools};
+use wasm_skill::{Error, Host, Session, Tools};
 
 use crate::approve::confirm;
 use crate::terminal::note;
@@ -25,7 +25,7 @@ pub struct Servers(Vec<Client>);
 
 impl ServerFlags {
     /// A server that fails is left out, with a warning: the request may not need it.
-    pub async fn connect(&self, host: &Host) -> Result<Servers, Error> {
+    pub async fn connect(&self, host: &Host, session: &Session) -> Result<Servers, Error> {
         if self.no_mcp {
             return Ok(Servers::default());
         }
@@ -51,7 +51,7 @@ impl ServerFlags {
                 note(format_args!("skipped the MCP server {name:?} in .mcp.json; to use it, pass --allow-mcp {word}"));
             }
         }
-        let clients = join_all(entries.iter().map(Client::connect)).await.into_iter();
+        let clients = join_all(entries.iter().map(|entry| Client::connect_for(session, entry))).await.into_iter();
         Ok(Servers(clients.flat_map(|client| client.inspect_err(|error| note(format!("warning: {error}")))).collect()))
     }
 }

@@ -61,7 +61,8 @@ impl Audit {
             action: order.action(authority.consent.subject.as_ref().map(|skill| skill.name.as_str())),
             run: session.0.run.lock().upgrade(),
         };
-        let ledger = Arc::new(Ledger::new(Arc::new(Budget::new(authority.limits)), label));
+        let roots = session.write_roots(&authority.grants);
+        let ledger = Arc::new(Ledger::new(Arc::new(Budget::new(authority.limits)), label, roots));
         authority.withheld.iter().for_each(|(refusal, is_known)| ledger.note(refusal, *is_known));
         Self {
             session: session.clone(),

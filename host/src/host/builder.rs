@@ -10,6 +10,7 @@ use super::log::Log;
 use super::{Host, Inner};
 use crate::Error;
 use crate::policy::GrantStore;
+use crate::programs::Programs;
 use crate::runtime::Shared;
 use crate::sandbox::journal::Journal;
 use crate::sandbox::net::{Network, Resolver};
@@ -89,6 +90,7 @@ impl HostBuilder {
         Ok(Host(Arc::new(Inner {
             roots: self.roots.iter().map(|root| absolute(root)).collect::<Result<_, _>>()?,
             grants: GrantStore::new(&state_dir),
+            programs: Arc::new(Programs::new(&state_dir)),
             journal: Arc::new(Journal::new(&state_dir)),
             log: Log::new(&state_dir),
             digests: Default::default(),

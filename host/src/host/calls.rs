@@ -117,6 +117,8 @@ impl Session {
             network: session.host.0.network.clone(),
             contacts: audit.contacts.clone(),
             events: session.events.clone(),
+            programs: session.host.programs().clone(),
+            links: Default::default(),
             launcher: session.runtimes.clone(),
         });
         let stdio = call.stdio(io);

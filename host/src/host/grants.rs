@@ -5,6 +5,8 @@ use std::path::Path;
 use super::{Host, Session};
 use crate::Error;
 use crate::policy::{Access, Grants, StoredGrant};
+use crate::programs::WriteRoots;
+use crate::sandbox::files::real_path;
 use crate::skill::{Skill, SkillError};
 
 /// How many skills' digests a host keeps.
@@ -13,7 +15,7 @@ const KEPT_DIGESTS: usize = 1024;
 impl StoredGrant {
     /// Whether the folder still has the content that was granted this. It reads the skill's files to find out.
     pub fn holds(&self) -> bool {
-        Skill::open(&self.folder).and_then(|skill| skill.digest()).is_ok_and(|digest| digest == self.digest)
+        Skill::open(&self.folder).and_then(|skill| skill.grant_digest()).is_ok_and(|digest| digest == self.digest)
     }
 }
 
@@ -26,17 +28,17 @@ impl Host {
     /// Deletes the stored grant of the skill that is, or was, in `folder`. Returns whether there was one.
     pub fn revoke(&self, folder: &Path) -> Result<bool, Error> {
         let absolute = std::path::absolute(folder).map_err(Error::io(format_args!("find {}", folder.display())))?;
-        self.0.grants.remove(&crate::sandbox::files::real_path(&absolute))
+        self.0.grants.remove(&real_path(&absolute))
     }
 
-    /// The skill's digest, which is worked out again only if its `stamp` is new.
+    /// The digest that the skill's grants are bound to, which is worked out again only if its `stamp` is new.
     pub(super) fn digest(&self, skill: &Skill, stamp: Option<u64>) -> Result<String, SkillError> {
-        let Some(stamp) = stamp else { return skill.digest() };
+        let Some(stamp) = stamp else { return skill.grant_digest() };
         let key = (skill.dir().to_owned(), stamp);
         if let Some(known) = self.0.digests.lock().get(&key) {
             return Ok(known.clone());
         }
-        let digest = skill.digest()?;
+        let digest = skill.grant_digest()?;
         let mut digests = self.0.digests.lock();
         if digests.len() >= KEPT_DIGESTS {
             digests.clear();
@@ -47,6 +49,13 @@ impl Host {
 }
 
 impl Session {
+    /// Has the host remember where a call with `grants` writes, so that it never runs a program from there.
+    pub(super) fn write_roots(&self, grants: &Grants) -> WriteRoots {
+        let mounts = grants.mounts.values().filter(|(_, access)| *access == Access::Write).map(|(path, _)| path);
+        let granted = grants.write.iter().chain(mounts).map(|path| real_path(&self.workspace().join(path)));
+        self.host().programs().watch(granted.chain([self.workspace().to_owned()]).collect())
+    }
+
     /// In lines for a person: what `skill` may do in the workspace, and its [missing grants](Session::missing_grants).
     #[doc(hidden)]
     pub async fn describe_request(&self, skill: &Skill) -> Result<Vec<String>, Error> {
@@ -71,7 +80,7 @@ impl Session {
         let shown = self.0.standings.lock().get(skill.dir()).and_then(|standing| standing.digest().map(str::to_owned));
         let (name, folder) = (skill.name().into(), skill.dir().into());
         let skill = skill.clone();
-        let digest = crate::sandbox::blocking(move || Ok(skill.digest()?)).await?;
+        let digest = crate::sandbox::blocking(move || Ok(skill.grant_digest()?)).await?;
         if shown.is_some_and(|shown| shown != digest) {
             return Err(Error::Invalid("the skill has just changed; review it and grant again".into()));
         }

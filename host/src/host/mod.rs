@@ -27,6 +27,7 @@ pub use self::builder::HostBuilder;
 pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use self::session::{Session, SessionBuilder};
 use crate::policy::{GrantStore, Policy};
+use crate::programs::Programs;
 use crate::runtime::Shared;
 use crate::sandbox::journal::Journal;
 use crate::sandbox::net::Network;
@@ -45,6 +46,7 @@ struct Inner {
     own_dirs: Vec<PathBuf>,
     shared: Arc<Shared>,
     grants: GrantStore,
+    programs: Arc<Programs>,
     journal: Arc<Journal>,
     log: log::Log,
     /// By a skill's folder and stamp.
@@ -73,6 +75,12 @@ impl Host {
     /// The folder that holds settings and state.
     pub fn state_dir(&self) -> &Path {
         &self.0.state_dir
+    }
+
+    /// What finds and starts native programs.
+    #[doc(hidden)]
+    pub fn programs(&self) -> &Arc<Programs> {
+        &self.0.programs
     }
 
     pub(crate) fn shared(&self) -> &Arc<Shared> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Host;
 use crate::Error;
 use crate::event::{Event, Events};
-use crate::policy::Policy;
+use crate::programs::usual_workspace;
 use crate::runtime::python::Cache;
 
 impl Host {
@@ -29,8 +29,6 @@ impl Host {
     fn python_cache(&self, on_event: impl Fn(&Event) + Send + Sync + 'static) -> Cache {
         let mut events = Events::default();
         events.listen(on_event);
-        // Guests have probably had the working directory as their workspace.
-        let workspace = Policy::implied(".").map(|policy| policy.workspace);
-        Cache::new(self.shared(), events, false, workspace.into_iter().collect())
+        Cache::new(self.shared(), events, false, self.programs().clone(), Vec::from_iter(usual_workspace()))
     }
 }

@@ -124,6 +124,13 @@ impl Grants {
         *self == Self::default()
     }
 
+    /// Whether these reach anything that a guest with no grant cannot. Packages, limits and search paths do not.
+    pub(crate) fn widen_access(&self) -> bool {
+        let mut rest = Self { packages: BTreeSet::new(), limits: LimitChanges::default(), ..self.clone() };
+        rest.env.retain(|name, _| !matches!(name.as_str(), "NODE_PATH" | "PYTHONPATH"));
+        !rest.is_empty()
+    }
+
     /// What a skill can ask for, less what `granted` covers. Paths are compared as they are written.
     pub(crate) fn beyond(&self, granted: &Self) -> Self {
         let has_secret =

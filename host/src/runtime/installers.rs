@@ -1,43 +1,11 @@
-//! Finding and running the user's own installers.
+//! Running the user's own installers.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tokio::process::Command;
 
 /// An installer that takes longer than this is stopped.
 const TIME_LIMIT: Duration = Duration::from_secs(15 * 60);
-
-/// The folders of `PATH` in which no guest can write: a workspace's `.venv` or `node_modules` is the guests' to change.
-pub(super) struct SearchPath<'a> {
-    folders: Vec<PathBuf>,
-    writable: &'a [PathBuf],
-}
-
-impl<'a> SearchPath<'a> {
-    pub fn outside(writable: &'a [PathBuf]) -> Self {
-        let mut path = Self { folders: Vec::new(), writable };
-        let all = std::env::var_os("PATH").unwrap_or_default();
-        path.folders = std::env::split_paths(&all).filter(|folder| path.is_trusted(folder)).collect();
-        path
-    }
-
-    pub fn is_trusted(&self, path: &Path) -> bool {
-        let outside = |path: &Path| !self.writable.iter().any(|folder| path.starts_with(folder));
-        path.is_absolute() && outside(path) && path.canonicalize().is_ok_and(|real| outside(&real))
-    }
-
-    /// Every program with this file name, in order.
-    pub fn programs(&self, name: &str) -> Vec<PathBuf> {
-        self.folders.iter().map(|folder| folder.join(name)).filter(|path| self.is_trusted(path)).collect()
-    }
-
-    /// As a value for `PATH`.
-    pub fn joined(&self) -> OsString {
-        std::env::join_paths(&self.folders).unwrap_or_default()
-    }
-}
 
 /// What the command printed, or else the end of its complaint.
 pub(super) async fn output(command: &mut Command) -> Result<String, String> {

@@ -2,6 +2,7 @@
 //!
 //! Commands run in the workspace, while instructions assume the skill's folder or some place where it was installed.
 
+use super::imports;
 use crate::sandbox::Call;
 use crate::sandbox::files::{Kind, path};
 
@@ -25,6 +26,9 @@ pub(super) fn in_skill(call: &Call, cwd: &str, given: &str) -> Option<String> {
         };
         // The workspace may be a stranger's too, so a file in it never stands in for a skill's script.
         let comes_first = is_file && form != Form::Loose && cwd == call.files.workspace() && !given.starts_with('/');
+        // Nor, for a skill with grants, does one that was left at `~/.claude/skills/NAME`.
+        let is_planted = || imports::is_guarded(call) && imports::is_shared(call, &path::join(cwd, given));
+        let comes_first = comes_first || is_file && form == Form::Named && is_planted();
         (comes_first || kind(&path::join(cwd, given)).is_none()).then_some(own)
     })
 }

@@ -2,6 +2,7 @@
 
 mod context;
 mod embedded;
+mod imports;
 mod installers;
 mod javascript;
 mod locate;
@@ -94,6 +95,7 @@ impl Runtimes {
 #[async_trait::async_trait]
 impl Launcher for Runtimes {
     async fn launch(&self, call: &Arc<Call>, mut process: Process) -> Result<u8, Error> {
+        imports::check_links(call)?;
         let (program, cwd) = (&process.args[0], &process.cwd);
         let Some(name) = command_name(program) else {
             let file = path::join(cwd, locate::script(call, cwd, program).trim_start_matches("./"));

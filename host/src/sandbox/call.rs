@@ -1,6 +1,7 @@
 //! One call: a guest and all the children that it starts, under one set of grants and limits.
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::budget::Budget;
@@ -11,6 +12,8 @@ use super::{Contacts, Ending, Stop};
 use crate::Error;
 use crate::event::Events;
 use crate::policy::{Consent, Grants, Refusal};
+use crate::programs::{Finder, Programs};
+use crate::skill::Links;
 
 /// How long a stopped call's last output may take to reach its reader.
 const LAST_OUTPUT: Duration = Duration::from_millis(200);
@@ -42,6 +45,9 @@ pub(crate) struct Call {
     pub network: Arc<Network>,
     pub contacts: Arc<Contacts>,
     pub events: Events,
+    pub programs: Arc<Programs>,
+    /// The links that leave the skill's folder, once something has needed to know.
+    pub links: OnceLock<Links>,
     pub launcher: Arc<dyn Launcher>,
 }
 
@@ -61,6 +67,18 @@ pub(crate) struct Process {
 impl Call {
     pub fn stdio(&self, io: Io) -> Stdio {
         io.open(&self.budget)
+    }
+
+    /// The real paths whose content this call's guests or its skill's author choose. The workspace counts in any mode.
+    pub fn untrusted_roots(&self) -> Vec<PathBuf> {
+        let mut roots = self.files.writable_roots();
+        roots.push(self.files.ledger.label.workspace.clone());
+        roots.extend(self.skill_dir.as_deref().and_then(|folder| self.files.host_path(folder)));
+        roots
+    }
+
+    pub fn finder(&self) -> Finder {
+        self.programs.finder(self.untrusted_roots())
     }
 
     /// Notes a refusal for the user and the model, and gives it back as an error.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::SkillError;
 
-const MAX_ENTRIES: usize = 50_000;
+pub(super) const MAX_ENTRIES: usize = 50_000;
 const MAX_DIGEST_BYTES: u64 = 1 << 30;
 /// Stored grants and lock files hold digests. A change to what is hashed needs a new version here.
 const DIGEST_CONTEXT: &str = "wasm-skill folder digest v1";
@@ -28,7 +28,10 @@ pub(super) fn files(dir: &Path) -> Result<Vec<String>, SkillError> {
 
 /// `skill_file` is hashed by content even when it is a link, because it is the one link that the host follows.
 pub(super) fn digest(dir: &Path, skill_file: &Path) -> Result<String, SkillError> {
-    let entries = hashed_entries(dir)?;
+    digest_of(dir, &hashed_entries(dir)?, skill_file)
+}
+
+pub(super) fn digest_of(dir: &Path, entries: &[Entry], skill_file: &Path) -> Result<String, SkillError> {
     let mut hasher = blake3::Hasher::new_derive_key(DIGEST_CONTEXT);
     let mut record = |kind: &[u8], name: &OsStr, content: &[u8]| {
         for part in [kind, name.as_encoded_bytes(), content] {
@@ -36,7 +39,7 @@ pub(super) fn digest(dir: &Path, skill_file: &Path) -> Result<String, SkillError
         }
     };
     let mut contents = Vec::new();
-    for entry in &entries {
+    for entry in entries {
         let mut metadata = entry.metadata.clone();
         if metadata.is_symlink() {
             let target = fs::read_link(&entry.path).map_err(SkillError::io(&entry.path))?;
@@ -64,9 +67,9 @@ pub(super) fn digest(dir: &Path, skill_file: &Path) -> Result<String, SkillError
     Ok(hasher.finalize().to_hex().to_string())
 }
 
-pub(super) fn stamp(dir: &Path, skill_file: &Path) -> Result<u64, SkillError> {
+pub(super) fn stamp(entries: impl Iterator<Item = Entry>, skill_file: &Path) -> Result<u64, SkillError> {
     let mut hasher = DefaultHasher::new();
-    for Entry { path, relative, metadata } in hashed_entries(dir)? {
+    for Entry { path, relative, metadata } in entries {
         let is_followed = metadata.is_symlink() && path == skill_file;
         let metadata = if is_followed { fs::metadata(&path).map_err(SkillError::io(&path))? } else { metadata };
         (relative, metadata.len(), metadata.modified().ok()).hash(&mut hasher);
@@ -79,34 +82,43 @@ pub(super) fn stamp(dir: &Path, skill_file: &Path) -> Result<u64, SkillError> {
     Ok(hasher.finish())
 }
 
-fn hashed_entries(dir: &Path) -> Result<Vec<Entry>, SkillError> {
+pub(super) fn hashed_entries(dir: &Path) -> Result<Vec<Entry>, SkillError> {
     walk(dir, |name, parent| name == ".git" && parent == dir)
 }
 
-struct Entry {
-    path: PathBuf,
+pub(super) struct Entry {
+    pub path: PathBuf,
     /// With `/` on every system.
-    relative: OsString,
+    pub relative: OsString,
     /// Of the entry itself, not of a link's target.
-    metadata: Metadata,
+    pub metadata: Metadata,
 }
 
 /// Everything but folders, sorted. Follows no link. `skip` gets a name and the folder that it is in.
 fn walk(root: &Path, skip: impl Fn(&OsStr, &Path) -> bool) -> Result<Vec<Entry>, SkillError> {
+    let mut room = MAX_ENTRIES;
+    walk_within(root, &mut room, skip)
+}
+
+/// Like [`walk`], and takes one from `room` for each file and folder.
+pub(super) fn walk_within(
+    root: &Path,
+    room: &mut usize,
+    skip: impl Fn(&OsStr, &Path) -> bool,
+) -> Result<Vec<Entry>, SkillError> {
     let mut entries = Vec::new();
     let mut queue = VecDeque::from([(root.to_owned(), OsString::new())]);
-    let mut seen = 0;
     while let Some((dir, prefix)) = queue.pop_front() {
         for entry in fs::read_dir(&dir).map_err(SkillError::io(&dir))? {
             let entry = entry.map_err(SkillError::io(&dir))?;
             if skip(&entry.file_name(), &dir) {
                 continue;
             }
-            seen += 1;
-            if seen > MAX_ENTRIES {
+            if *room == 0 {
                 let reason = format!("holds more than {MAX_ENTRIES} files and folders; move some out of the skill");
                 return Err(SkillError::limit(root, reason));
             }
+            *room -= 1;
             let (path, mut relative) = (entry.path(), prefix.clone());
             relative.push(entry.file_name());
             let metadata = entry.metadata().map_err(SkillError::io(&path))?;

@@ -11,6 +11,7 @@ mod error;
 mod export;
 mod folder;
 mod front_matter;
+mod links;
 pub(crate) mod manifest;
 mod markup;
 mod problem;
@@ -28,6 +29,7 @@ use std::sync::Arc;
 
 pub use catalog::{Catalog, Skipped};
 pub use error::SkillError;
+pub(crate) use links::Links;
 pub use problem::{Problem, Severity};
 pub use prompt::CatalogStats;
 pub(crate) use validate::validate;
@@ -125,9 +127,14 @@ impl Skill {
         folder::digest(self.dir(), &self.0.file)
     }
 
-    /// A number that changes whenever the digest could have. It costs no reading, and means nothing to another process.
+    /// What grants are bound to: [`Skill::digest`], with the content behind any links that leave the folder.
+    pub(crate) fn grant_digest(&self) -> Result<String, SkillError> {
+        links::digest(self.dir(), &self.0.file)
+    }
+
+    /// A number that changes whenever that digest could have. It costs no reading, and means nothing to another process.
     pub(crate) fn stamp(&self) -> Result<u64, SkillError> {
-        folder::stamp(self.dir(), &self.0.file)
+        links::stamp(self.dir(), &self.0.file)
     }
 
     /// What `skill.toml` says now.

@@ -16,6 +16,24 @@ ROOT = "/opt/wasm-skill/python/"
 _NOT_THE_PROGRAM = (stdlib.ROOT + "/", "<frozen ", os.path.dirname(__file__) + "/")
 _IMPORT_MACHINERY = ("<frozen ", *(f"{stdlib.ROOT}/{name}" for name in ("importlib/", "runpy.py")))
 
+# Folders that native Python would search, and that the host keeps this skill from.
+passed_over: list[str] = []
+
+
+def note_passed_over(name: str) -> None:
+    """Has the host tell the user if one of those folders holds the module `name`."""
+    for folder in passed_over:
+        if folder in sys.path:
+            continue
+        base = os.path.join(folder, name)
+        found = [file for file in (f"{base}.py", f"{base}.pyc") if os.path.isfile(file)]
+        with contextlib.suppress(OSError):
+            # Most folders that share a module's name hold only data.
+            if any(entry.endswith((".py", ".pyc")) for entry in os.listdir(base)):
+                found.append(base)
+        for path in found:
+            host.ask("passed-over", os.fsencode(path))
+
 
 def fetch(topic: str, payload: bytes) -> None:
     """Has the host install and mount packages, and makes them importable. Raises `OSError`."""
@@ -114,6 +132,8 @@ class _PathFinder(PathFinder):
 
     @classmethod
     def find_spec(cls, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
+        if path is None:
+            note_passed_over(name)
         spec = PathFinder.find_spec(name, path)
         is_mere_folder = spec and not spec.loader and path is None
         return last_resort.fetch_module(name, by_name_only=True) if is_mere_folder else spec

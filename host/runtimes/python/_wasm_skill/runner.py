@@ -99,6 +99,10 @@ def _run(line: CommandLine, main: ModuleType) -> None:
         path = os.path.join(os.getcwd(), line.target)
         if not path.endswith(".py") and pkgutil.get_importer(path):
             _search_first(path)
+            if os.path.abspath(path) in packages.passed_over:
+                # The command line spells this one out.
+                packages.passed_over.remove(os.path.abspath(path))
+                sys.path.insert(0, path)
             run_module("__main__", alter_argv=False)
             return
         source = _read_script(path)
@@ -139,8 +143,15 @@ def _require(topic: str, declaration: bytes) -> None:
 
 
 def _search_first(folder: str) -> None:
-    """Puts `folder` at the front of `sys.path`, and forgets preloaded modules that its files would hide natively."""
-    sys.path.insert(0, folder)
+    """Puts `folder` at the front of `sys.path`, and forgets preloaded modules that its files would hide natively.
+
+    For a skill with grants, a folder that other skills can write is passed over.
+    """
+    verdict = host.ask("search", os.fsencode(os.path.abspath(folder)))
+    if verdict != b"unguarded":
+        # An empty entry would follow the script into any other folder.
+        folder = os.path.abspath(folder)
+    (packages.passed_over if verdict == b"shared" else sys.path).insert(0, folder)
     try:
         entries = os.listdir(folder or ".")
     except OSError:
@@ -152,5 +163,8 @@ def _search_first(folder: str) -> None:
         if name not in sys.builtin_module_names and (
             name != entry or os.path.isfile(os.path.join(folder, name, "__init__.py"))
         ):
+            if verdict == b"shared":
+                packages.note_passed_over(name)
+                continue
             for loaded in [loaded for loaded in sys.modules if loaded.partition(".")[0] == name]:
                 del sys.modules[loaded]

@@ -2,11 +2,11 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Output, Stdio};
 
 use anyhow::Context;
 use serde::Deserialize;
-use wasm_skill::Error;
+use wasm_skill::{Error, Finder};
 
 const TARGET: &str = "wasm32-wasip2";
 
@@ -46,14 +46,18 @@ pub fn crates(skill: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// None if it does not compile, in which case cargo has said why.
-pub fn build(folder: &Path) -> anyhow::Result<Option<Vec<Artifact>>> {
-    let libraries = run("rustc", &["--print", "target-libdir", "--target", TARGET], folder)?;
+pub fn build(finder: &Finder, folder: &Path) -> anyhow::Result<Option<Vec<Artifact>>> {
+    let libraries = run(finder, "rustc", &["--print", "target-libdir", "--target", TARGET], folder)?;
     if libraries.status.success() && !Path::new(String::from_utf8_lossy(&libraries.stdout).trim()).is_dir() {
         let remedy = format!("run `rustup target add {TARGET}`, or install your system's package of it");
         return Err(Error::NotFound(format!("Rust's {TARGET} target is not installed: {remedy}")).into());
     }
-    let built =
-        run("cargo", &["build", "--release", "--target", TARGET, "--message-format=json-render-diagnostics"], folder)?;
+    let built = run(
+        finder,
+        "cargo",
+        &["build", "--release", "--target", TARGET, "--message-format=json-render-diagnostics"],
+        folder,
+    )?;
     if !built.status.success() {
         return Ok(None);
     }
@@ -76,11 +80,13 @@ pub fn build(folder: &Path) -> anyhow::Result<Option<Vec<Artifact>>> {
 }
 
 /// In `folder`, where rustup and cargo look for their settings.
-fn run(program: &str, args: &[&str], folder: &Path) -> anyhow::Result<Output> {
-    match Command::new(program).args(args).current_dir(folder).stderr(Stdio::inherit()).output() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            Err(Error::NotFound(format!("{program} is not on the PATH: install Rust from https://rustup.rs")).into())
+fn run(finder: &Finder, program: &str, args: &[&str], folder: &Path) -> anyhow::Result<Output> {
+    let file = finder.find(program).map_err(|error| match error {
+        Error::NotFound(_) => {
+            Error::NotFound(format!("{program} is not on the PATH: install Rust from https://rustup.rs"))
         }
-        output => output.with_context(|| format!("cannot run {program}")),
-    }
+        other => other,
+    })?;
+    let mut command = finder.tool(&file, folder)?;
+    command.args(args).stderr(Stdio::inherit()).output().with_context(|| format!("cannot run {program}"))
 }

@@ -55,7 +55,7 @@ pub fn find(host: &Host, name_or_folder: &str) -> anyhow::Result<Skill> {
 async fn build(host: &Host, skill: &Skill, crates: &[PathBuf]) -> anyhow::Result<bool> {
     let mut artifacts = Vec::new();
     for folder in crates {
-        let Some(built) = cargo::build(folder)? else {
+        let Some(built) = cargo::build(&host.programs().finder_here(), folder)? else {
             note(format_args!("error: {} does not compile, so scripts/ is unchanged", folder.display()));
             return Ok(false);
         };

@@ -68,7 +68,7 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     } else {
         args.resume
     };
-    let servers = args.servers.connect(host).await?;
+    let servers = args.servers.connect(host, tools.session()).await?;
     let tools = servers.add_to(tools);
     let conversation = match id {
         Some(id) => resume(&agent, tools, &store, &id).await.map_err(|error| Error::Invalid(error.to_string()))?,

@@ -2,13 +2,13 @@
 //!
 //! Nothing is checked out. That keeps filters and hooks from running, and line endings the same on every machine.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, IsTerminal, Read, Write};
-use std::path::Path;
+use std::io::{self, BufRead, BufReader, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
-use wasm_skill::Error;
+use wasm_skill::{Error, Finder};
 
 use super::tree::{Content, Entry, Kind, Listing, Tree};
 
@@ -16,15 +16,20 @@ use super::tree::{Content, Entry, Kind, Listing, Tree};
 const REPOSITORY_VARIABLES: [&str; 5] =
     ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_ALTERNATE_OBJECT_DIRECTORIES"];
 
-pub fn open(url: &str, reference: Option<&str>) -> Result<Tree> {
+pub fn open(finder: &Finder, url: &str, reference: Option<&str>) -> Result<Tree> {
     let reference = reference.unwrap_or("HEAD");
     if reference.is_empty() || reference.starts_with(['-', '+']) || reference.contains([':', '*']) {
         return Err(Error::Invalid(format!("{reference:?} is not a branch, a tag or a commit")).into());
     }
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let repository = folder.path();
-    run(repository, &["init", "--quiet", "--bare", "--template="])?;
-    let fetch = |args: &[&str]| run(repository, &[&["fetch", "--quiet", "--no-tags"], args].concat());
+    let file = match finder.find("git") {
+        Err(Error::NotFound(_)) => anyhow::bail!("git is not installed; install it, or add a .zip"),
+        found => found?,
+    };
+    // The repository's settings can name programs, and TMPDIR may be a workspace.
+    let folder = TempDir::with_prefix(super::STAGING_PREFIX).context("cannot make a temporary folder")?;
+    let git = Git { finder, file, repository: folder.path() };
+    git.run(&["init", "--quiet", "--bare", "--template="])?;
+    let fetch = |args: &[&str]| git.run(&[&["fetch", "--quiet", "--no-tags"], args].concat());
     let revision = match fetch(&["--depth=1", "--", url, reference]) {
         // A server knows no commit by the start of its name, and some give only the tips of branches.
         Err(_) if reference.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
@@ -32,11 +37,11 @@ pub fn open(url: &str, reference: Option<&str>) -> Result<Tree> {
         }
         fetched => fetched.map(|_| "FETCH_HEAD"),
     };
-    let commit = revision.and_then(|name| run(repository, &["rev-parse", "--verify", &format!("{name}^{{commit}}")]));
+    let commit = revision.and_then(|name| git.run(&["rev-parse", "--verify", &format!("{name}^{{commit}}")]));
     let commit = commit.with_context(|| format!("cannot fetch {reference} of {url}"))?.trim().to_owned();
 
     let (mut listing, mut objects) = (Listing::default(), Vec::new());
-    for line in run(repository, &["ls-tree", "-r", "-z", "--long", &commit])?.split_terminator('\0') {
+    for line in git.run(&["ls-tree", "-r", "-z", "--long", &commit])?.split_terminator('\0') {
         let (fields, path) = line.split_once('\t').context("git listed a file without a name")?;
         // A submodule is a commit, with no content here.
         let [mode, "blob", object, size] = fields.split_whitespace().collect::<Vec<_>>()[..] else { continue };
@@ -49,7 +54,7 @@ pub fn open(url: &str, reference: Option<&str>) -> Result<Tree> {
         listing.add(path, Entry { kind, size, id: objects.len() })?;
         objects.push((object.to_owned(), size));
     }
-    let mut reader = git(repository).args(["cat-file", "--batch"]).stdin(Stdio::piped()).spawn()?;
+    let mut reader = git.command()?.args(["cat-file", "--batch"]).stdin(Stdio::piped()).spawn()?;
     let (requests, answers) = reader.stdin.take().zip(reader.stdout.take()).context("git has no pipes")?;
     let answers = BufReader::new(answers).take(0);
     Ok(Tree::new(
@@ -90,27 +95,30 @@ impl Drop for Objects {
     }
 }
 
-fn git(repository: &Path) -> Command {
-    let mut command = Command::new("git");
-    for name in REPOSITORY_VARIABLES {
-        command.env_remove(name);
-    }
-    if !io::stdin().is_terminal() {
-        command.env("GIT_TERMINAL_PROMPT", "0");
-    }
-    // A lock file is a stranger's, and other transports, such as `ext::`, run what their address says.
-    command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file").env("GIT_DIR", repository).current_dir(repository);
-    command.stdin(Stdio::null()).stdout(Stdio::piped());
-    command
+struct Git<'a> {
+    finder: &'a Finder,
+    file: PathBuf,
+    repository: &'a Path,
 }
 
-fn run(repository: &Path, args: &[&str]) -> Result<String> {
-    let output = match git(repository).args(args).stderr(Stdio::piped()).output() {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            anyhow::bail!("git is not installed; install it, or add a .zip")
+impl Git<'_> {
+    fn command(&self) -> Result<Command> {
+        let mut command = self.finder.tool(&self.file, self.repository)?;
+        for name in REPOSITORY_VARIABLES {
+            command.env_remove(name);
         }
-        output => output.context("cannot start git")?,
-    };
-    anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+        if !io::stdin().is_terminal() {
+            command.env("GIT_TERMINAL_PROMPT", "0");
+        }
+        // A lock file is a stranger's, and other transports, such as `ext::`, run what their address says.
+        command.env("GIT_ALLOW_PROTOCOL", "https:http:ssh:git:file").env("GIT_DIR", self.repository);
+        command.stdin(Stdio::null()).stdout(Stdio::piped());
+        Ok(command)
+    }
+
+    fn run(&self, args: &[&str]) -> Result<String> {
+        let output = self.command()?.args(args).stderr(Stdio::piped()).output().context("cannot start git")?;
+        anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
 }

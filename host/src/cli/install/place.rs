@@ -23,6 +23,7 @@ pub struct Place {
     pub base: PathBuf,
     pub skills: PathBuf,
     pub lock: Lock,
+    pub programs: std::sync::Arc<wasm_skill::Programs>,
     /// Has an empty file for each digest that was ever installed, which tells an outdated skill from an edited one.
     installed: PathBuf,
 }
@@ -53,7 +54,8 @@ impl Scope {
         let is_home = std::env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root);
         let base = if is_home { root.join(".agents") } else { root.clone() };
         let lock = Lock::read(&base.join(lock::FILE))?;
-        Ok(Place { base, skills: root.join(".agents/skills"), lock, installed: host.state_dir().join("installed-v1") })
+        let (programs, installed) = (host.programs().clone(), host.state_dir().join("installed-v1"));
+        Ok(Place { base, skills: root.join(".agents/skills"), lock, programs, installed })
     }
 }
 

@@ -114,7 +114,7 @@ impl<'a> Stage<'a> {
             (Vacant(slot), Origin::Local { path }) => slot.insert(local::open(&self.place.base.join(path))?),
             (Vacant(slot), Origin::Git { git, reference }) => {
                 note(format_args!("fetching {origin}"));
-                slot.insert(git::open(git, reference.as_deref())?)
+                slot.insert(git::open(&self.place.programs.finder_here(), git, reference.as_deref())?)
             }
         })
     }

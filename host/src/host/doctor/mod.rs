@@ -8,6 +8,7 @@ pub use self::report::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptS
 use super::Session;
 use crate::Error;
 use crate::policy::{Endpoint, Grants, flag};
+use crate::programs::Finder;
 use crate::runtime::python::needs::unknown_module;
 use crate::runtime::survey::{Sources, Survey, Want, What};
 use crate::sandbox::{Allowance, MAX_COMPONENT_BYTES, blocking};
@@ -36,7 +37,10 @@ impl Session {
                 }
                 if let Err(Error::Unsupported(cause)) = self.load_component(skill, &script.path, &mut allowance).await {
                     let want = Want { what: What::Language { name: "wasm".into(), cause }, optional: false };
-                    script = ScriptDiagnosis::new(script.path, finding(want, &Grants::new()).into_iter().collect());
+                    script = ScriptDiagnosis::new(
+                        script.path,
+                        finding(want, &Grants::new(), &self.finder()).into_iter().collect(),
+                    );
                 }
             }
             diagnosis.add(script, false);
@@ -48,7 +52,7 @@ impl Session {
     /// All of [`Session::diagnose`] that needs no engine.
     pub(super) async fn diagnose_sources(&self, skill: &Skill) -> Result<Diagnosis, Error> {
         let grants = self.present_grants(skill).await?;
-        let skill = skill.clone();
+        let (skill, finder) = (skill.clone(), self.finder());
         blocking(move || {
             let (files, instructions) = (skill.files()?, skill.instructions()?);
             let mut sources = Sources::open(skill.dir());
@@ -64,7 +68,8 @@ impl Session {
                     diagnosis.complete = false;
                     break;
                 }
-                let mut findings: Vec<_> = wants.list.into_iter().filter_map(|want| finding(want, &grants)).collect();
+                let mut findings: Vec<_> =
+                    wants.list.into_iter().filter_map(|want| finding(want, &grants, &finder)).collect();
                 findings
                     .dedup_by(|later, earlier| later.message == earlier.message && later.optional >= earlier.optional);
                 diagnosis.add(ScriptDiagnosis::new(file, findings), wants.is_partial);
@@ -73,10 +78,14 @@ impl Session {
         })
         .await
     }
+
+    fn finder(&self) -> Finder {
+        self.host().programs().finder([self.workspace().to_owned()])
+    }
 }
 
 /// What there is to say about `want`, unless `grants` cover it.
-fn finding(Want { what, mut optional }: Want, grants: &Grants) -> Option<Finding> {
+fn finding(Want { what, mut optional }: Want, grants: &Grants, finder: &Finder) -> Option<Finding> {
     optional |= matches!(&what, What::Program(name) if OF_ONE_SYSTEM.split(' ').any(|known| known == name));
     let (kind, name, message, flag) = match what {
         What::Language { name, cause } => (FindingKind::Language, name, cause, None),
@@ -91,7 +100,7 @@ fn finding(Want { what, mut optional }: Want, grants: &Grants) -> Option<Finding
         What::Program(name) if grants.programs.iter().any(|granted| Path::new(granted).ends_with(&name)) => {
             return None;
         }
-        What::Program(name) if is_installed(&name) => {
+        What::Program(name) if finder.is_installed(&name) => {
             let message = format!("{name} is a host program, which would run outside the sandbox");
             (FindingKind::Program, name.clone(), message, Some(flag("--allow-run", name)))
         }
@@ -126,9 +135,4 @@ fn finding(Want { what, mut optional }: Want, grants: &Grants) -> Option<Finding
         }
     };
     Some(Finding { kind, name, message, flag, optional })
-}
-
-fn is_installed(program: &str) -> bool {
-    let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
-    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&file).is_file())
 }

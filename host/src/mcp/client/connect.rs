@@ -1,6 +1,7 @@
 //! Starts a server, or reaches one over HTTP.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -15,55 +16,27 @@ use tokio::process::{ChildStderr, Command};
 use url::Url;
 
 use super::entry::{ServerEntry, Settings, expand};
+use crate::Host;
 
-/// What a server inherits. The user's keys are not among it.
-const INHERITED: [&str; 15] = [
-    "APPDATA",
-    "HOME",
-    "LANG",
-    "LC_ALL",
-    "LOCALAPPDATA",
-    "LOGNAME",
-    "PATH",
-    "PATHEXT",
-    "SHELL",
-    "SYSTEMROOT",
-    "TEMP",
-    "TMPDIR",
-    "TZ",
-    "USER",
-    "USERPROFILE",
-];
 const KEPT_STDERR_BYTES: usize = 2000;
 
 pub(super) type Service = RunningService<RoleClient, ClientConfig>;
 
-pub(super) async fn open(entry: &ServerEntry) -> Result<Service, String> {
+pub(super) async fn open(host: &Host, workspace: Option<&Path>, entry: &ServerEntry) -> Result<Service, String> {
     let settings = &entry.settings;
     match (settings.transport.as_deref(), &settings.command, &settings.url) {
-        (None | Some("stdio"), Some(command), None) => start(entry, command).await,
+        (None | Some("stdio"), Some(command), None) => start(host, workspace, entry, command).await,
         (None | Some("http" | "streamable-http"), None, Some(url)) => reach(settings, url).await,
         (Some("sse"), ..) => Err("the old SSE transport is not supported; use the server's streamable HTTP URL".into()),
         _ => Err("give it either a `command` (type stdio) or a `url` (type http)".into()),
     }
 }
 
-async fn start(entry: &ServerEntry, program: &str) -> Result<Service, String> {
-    let Settings { args, env, cwd, .. } = &entry.settings;
-    // `npx` and `python -m` take code from the folder that they start in, so a user's server stays out of the project.
-    let base =
-        entry.project.clone().or_else(std::env::home_dir).ok_or("this user has no home folder to start it in")?;
-    let folder = base.join(expand(cwd.as_deref().unwrap_or_default())?);
-    let mut command = Command::new(expand(program)?);
-    command.current_dir(&folder).env_clear();
-    command.envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-    for arg in args {
-        command.arg(expand(arg)?);
-    }
-    for (name, value) in env {
-        command.env(name, expand(value)?);
-    }
-    let started = TokioChildProcess::builder(command).stderr(Stdio::piped()).spawn();
+async fn start(host: &Host, workspace: Option<&Path>, entry: &ServerEntry, program: &str) -> Result<Service, String> {
+    let command = super::program::command(host, workspace, entry, program);
+    let command = command.map_err(|error| format!("cannot start {program:?}: {error}"))?;
+    let folder = command.get_current_dir().map(Path::to_owned).unwrap_or_default();
+    let started = TokioChildProcess::builder(Command::from(command)).stderr(Stdio::piped()).spawn();
     let (child, stderr) =
         started.map_err(|error| format!("cannot start {program:?} in {}: {error}", folder.display()))?;
     let last_words = tokio::spawn(tail(stderr));

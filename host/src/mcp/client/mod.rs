@@ -2,7 +2,9 @@
 
 mod connect;
 mod entry;
+mod program;
 
+use std::path::Path;
 use std::time::Duration;
 
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ResourceContents};
@@ -11,7 +13,7 @@ use serde_json::Value;
 
 pub use self::entry::ServerEntry;
 use crate::tools::portable_name;
-use crate::{Error, Tool, ToolDefinition, ToolOutput};
+use crate::{Error, Host, Session, Tool, ToolDefinition, ToolOutput};
 
 /// `npx` may have to download the server first.
 const START_TIME: Duration = Duration::from_secs(60);
@@ -26,9 +28,20 @@ pub struct Client {
 
 impl Client {
     /// Starts or reaches the server and lists its tools. This does not check [`ServerEntry::is_approved`].
+    ///
+    /// It knows where guests have written only from the default state folder, so prefer [`Client::connect_for`].
     pub async fn connect(entry: &ServerEntry) -> Result<Self, Error> {
+        Self::open(&Host::builder().build()?, None, entry).await
+    }
+
+    /// Like [`Client::connect`], and takes no program from where the guests of `session` or its host could write.
+    pub async fn connect_for(session: &Session, entry: &ServerEntry) -> Result<Self, Error> {
+        Self::open(session.host(), Some(session.workspace()), entry).await
+    }
+
+    async fn open(host: &Host, workspace: Option<&Path>, entry: &ServerEntry) -> Result<Self, Error> {
         let connect = async {
-            let service = connect::open(entry).await?;
+            let service = connect::open(host, workspace, entry).await?;
             let tools = match service.peer_info().is_some_and(|info| info.capabilities.tools.is_some()) {
                 true => service.list_all_tools_with_max_pages(MAX_PAGES).await.map_err(connect::describe)?.items,
                 false => Vec::new(),

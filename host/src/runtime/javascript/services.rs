@@ -11,7 +11,7 @@ use super::{npm, tables};
 use crate::Error;
 use crate::policy::{Grants, Refusal, flag};
 use crate::runtime::survey::Sources;
-use crate::runtime::{Context, locate};
+use crate::runtime::{Context, imports, locate};
 use crate::sandbox::Call;
 
 /// Installing stops the clock and fills the disk outside any quota, so a session gets only so many tries.
@@ -35,6 +35,16 @@ struct Script {
     given: String,
 }
 
+/// A file or folder that an import has led to.
+#[derive(Deserialize)]
+struct Found {
+    path: String,
+    /// The guest folder of the file that wants it.
+    importer: String,
+    /// Whether it was found by a name, and not by a relative path.
+    searched: bool,
+}
+
 /// A package that no `node_modules` holds.
 #[derive(Deserialize)]
 struct Missing {
@@ -46,7 +56,7 @@ struct Missing {
 }
 
 impl JavaScript {
-    /// Answers `javascript/TOPIC` with a guest path.
+    /// Answers `javascript/TOPIC` with a guest path, which is empty for one that may not be loaded.
     pub async fn answer(&self, context: &Context, call: &Call, topic: &str, payload: &[u8]) -> Result<Vec<u8>, Error> {
         let unknown = || Error::Invalid("the host has no such service for JavaScript".into());
         let path = match topic {
@@ -54,6 +64,15 @@ impl JavaScript {
             "locate" => {
                 let Script { cwd, given } = serde_json::from_slice(payload).map_err(|_| unknown())?;
                 locate::script(call, &cwd, &given)
+            }
+            "may-load" => {
+                let Found { path, importer, searched } = serde_json::from_slice(payload).map_err(|_| unknown())?;
+                let may_load = if searched { imports::may_load_found } else { imports::may_load_relative };
+                if !may_load(call, &path, &importer) {
+                    imports::note_passed_over(call, &path);
+                    return Ok(Vec::new());
+                }
+                path
             }
             "package" => {
                 let missing = serde_json::from_slice(payload).map_err(|_| unknown())?;
@@ -80,7 +99,7 @@ impl JavaScript {
                 ));
             }
             let _pause = call.budget.clock.pause();
-            npm::install(package, &folder, &call.files.writable_roots(), &call.events).await?;
+            npm::install(package, &folder, call).await?;
         }
         let guest_path = format!("{MOUNT_ROOT}/{name}/node_modules");
         call.files.mount_read_only(&folder.join("node_modules"), &guest_path)?;

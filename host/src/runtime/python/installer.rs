@@ -1,12 +1,14 @@
 //! The user's own Python, pip and uv. They run natively, so nothing that a guest could have written may steer them.
 
-use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use tokio::process::Command;
 
-use crate::runtime::installers::{SearchPath, output};
+use super::Cache;
+use crate::Error;
+use crate::programs::Finder;
+use crate::runtime::installers::output;
 use crate::runtime::staging::Staging;
 
 /// Prints whether pip is there, and fails on a Python that is too old for componentize-py.
@@ -38,38 +40,44 @@ pub(super) struct Installer {
     python: PathBuf,
     /// Used if `python` has no pip.
     uv: Option<PathBuf>,
-    search_path: OsString,
+    finder: Finder,
     /// An empty folder, so that no project's settings are found.
     cwd: PathBuf,
 }
 
 impl Installer {
-    pub async fn find(staging: &Staging, writable: &[PathBuf]) -> Result<Self, String> {
-        let search_path = SearchPath::outside(writable);
-        let programs = |name: &str| search_path.programs(&format!("{name}{}", std::env::consts::EXE_SUFFIX));
+    pub async fn find(staging: &Staging, cache: &Cache) -> Result<Self, String> {
+        let finder = cache.programs.finder(cache.untrusted.clone());
         let cwd = staging.folder("empty").map_err(|error| error.to_string())?;
         // This ends uv's search for a project in the folders above.
         std::fs::write(cwd.join("uv.toml"), "").map_err(|error| error.to_string())?;
-        let mut installer = Self { python: PathBuf::new(), uv: None, search_path: search_path.joined(), cwd };
-        for python in [programs("python3"), programs("python")].concat() {
+        let mut installer = Self { python: PathBuf::new(), uv: None, finder, cwd };
+        for python in [installer.finder.find_all("python3"), installer.finder.find_all("python")].concat() {
             installer.python = python;
-            if output(&mut installer.python(PROBE)).await.is_ok_and(|has_pip| has_pip == "True") {
+            if output(&mut installer.python(PROBE)?).await.is_ok_and(|has_pip| has_pip == "True") {
                 return Ok(installer);
             }
         }
-        for uv in programs("uv") {
+        for uv in installer.finder.find_all("uv") {
             let found =
-                output(installer.command(&uv).args(["python", "find", "--system", "--no-project", ">=3.9"])).await;
-            if let Some(python) = found.ok().map(PathBuf::from).filter(|python| search_path.is_trusted(python)) {
+                output(installer.command(&uv)?.args(["python", "find", "--system", "--no-project", ">=3.9"])).await;
+            if let Some(python) = found.ok().map(PathBuf::from).filter(|python| installer.finder.check(python).is_ok())
+            {
                 return Ok(Self { python, uv: Some(uv), ..installer });
             }
         }
-        Err("found no Python 3.9 or later with pip or uv on PATH, outside the workspace".into())
+        let problem = "found no Python 3.9 or later with pip or uv on PATH";
+        for name in ["python3", "python", "uv"] {
+            if let Err(Error::Refused(refusal)) = installer.finder.find(name) {
+                return Err(format!("{problem}, and {refusal}"));
+            }
+        }
+        Err(problem.into())
     }
 
     /// Unpacks the wheels of `requirements`, and of all that they need, into the folder `into`.
     pub async fn install(&self, requirements: &[String], target: Target, into: &Path) -> Result<(), String> {
-        let mut command = self.uv.as_ref().map_or_else(|| self.python(PIP), |uv| self.command(uv));
+        let mut command = self.uv.as_ref().map_or_else(|| self.python(PIP), |uv| self.command(uv))?;
         if self.uv.is_some() {
             command.args(["pip", "install", "--quiet", "--no-build", "--link-mode=copy", "--python"]).arg(&self.python);
         } else {
@@ -86,19 +94,19 @@ impl Installer {
     }
 
     /// The command that runs `code` in the user's Python.
-    pub fn python(&self, code: &str) -> Command {
-        let mut command = self.command(&self.python);
+    pub fn python(&self, code: &str) -> Result<Command, String> {
+        let mut command = self.command(&self.python)?;
         command.args(["-E", "-c", code]);
-        command
+        Ok(command)
     }
 
-    fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(&self.cwd).env("PATH", &self.search_path).stdin(Stdio::null()).kill_on_drop(true);
-        // Each of these may point into the workspace. Version managers' shims look for their settings in `PWD`.
+    fn command(&self, program: &Path) -> Result<Command, String> {
+        let mut command = Command::from(self.finder.tool(program, &self.cwd).map_err(|error| error.to_string())?);
+        command.stdin(Stdio::null()).kill_on_drop(true);
+        // These choose a project or an environment. Version managers' shims look for their settings in `PWD`.
         for name in ["VIRTUAL_ENV", "CONDA_PREFIX", "PYTHONPATH", "PYENV_DIR", "PWD", "UV_PROJECT", "UV_WORKING_DIR"] {
             command.env_remove(name);
         }
-        command
+        Ok(command)
     }
 }

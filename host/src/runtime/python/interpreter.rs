@@ -108,7 +108,7 @@ impl Cache {
                  index. Provide those, {ELSEWHERE}"
             ))
         };
-        let installer = Installer::find(&staging, &self.writable).await.map_err(failed)?;
+        let installer = Installer::find(&staging, self).await.map_err(failed)?;
         let (tools, sources) = (staging.folder("tools")?, staging.folder("sources")?);
 
         self.events.status(format!("setting up Python, once (1/3): downloading {BUILDER}"));
@@ -119,7 +119,7 @@ impl Cache {
         let output = sources.join(FILE);
         let mut build = installer.python(
             "import sys; sys.path.insert(0, sys.argv.pop(1)); import componentize_py; sys.exit(componentize_py.script())",
-        );
+        ).map_err(failed)?;
         build.arg(&tools).arg("--wit-path").arg(sources.join("wit")).args(["--world", "interpreter", "componentize"]);
         build.arg("--python-path").arg(sources.join("python")).arg("--output").arg(&output).arg("app");
         // Without this, componentize-py would look through the user's own packages. Its scratch files go with ours.

@@ -18,6 +18,7 @@ use super::{Context, Shared, locate};
 use crate::Error;
 use crate::event::Events;
 use crate::policy::Refusal;
+use crate::programs::Programs;
 use crate::sandbox::{Call, Compiled, Process};
 
 /// Python for one session.
@@ -48,17 +49,24 @@ pub(crate) struct Cache {
     dir: PathBuf,
     events: Events,
     offline: bool,
-    /// Where guests can write, and so where no installer is taken from.
-    writable: Vec<PathBuf>,
+    programs: Arc<Programs>,
+    /// Where no installer is taken from, beside what `programs` knows of.
+    untrusted: Vec<PathBuf>,
 }
 
 impl Cache {
-    pub fn new(shared: &Arc<Shared>, events: Events, offline: bool, writable: Vec<PathBuf>) -> Self {
-        Self { dir: shared.cache_dir.join("python"), shared: shared.clone(), events, offline, writable }
+    pub fn new(
+        shared: &Arc<Shared>,
+        events: Events,
+        offline: bool,
+        programs: Arc<Programs>,
+        untrusted: Vec<PathBuf>,
+    ) -> Self {
+        Self { dir: shared.cache_dir.join("python"), shared: shared.clone(), events, offline, programs, untrusted }
     }
 
     fn of_call(context: &Context, call: &Call) -> Self {
-        Self::new(&context.shared, call.events.clone(), context.offline, call.files.writable_roots())
+        Self::new(&context.shared, call.events.clone(), context.offline, call.programs.clone(), call.untrusted_roots())
     }
 
     /// The interpreter, ready to run. The first time it is built, or taken from `file`, and compiled.

@@ -12,8 +12,8 @@ use super::store::Packages;
 use super::{Cache, Python, bytecode, noted};
 use crate::Error;
 use crate::policy::{Grants, Refusal, flag};
-use crate::runtime::Context;
 use crate::runtime::survey::Sources;
+use crate::runtime::{Context, imports};
 use crate::sandbox::Call;
 
 /// Installing stops the clock and fills the disk outside any quota, so a session gets only so many tries.
@@ -46,8 +46,18 @@ impl Python {
         if payload.len() > MAX_DECLARATION_BYTES {
             return Err(Error::Invalid("packages are not read from a file of more than 4 MiB".into()));
         }
-        let request = Request { python: self, call, cache: Cache::of_call(context, call) };
         let text = String::from_utf8_lossy(&payload);
+        match topic {
+            "search" if !imports::is_guarded(call) => return Ok(b"unguarded".into()),
+            "search" if imports::is_shared(call, &text) => return Ok(b"shared".into()),
+            "search" => return Ok(b"trusted".into()),
+            "passed-over" => {
+                imports::note_passed_over(call, &text);
+                return Ok(Vec::new());
+            }
+            _ => {}
+        }
+        let request = Request { python: self, call, cache: Cache::of_call(context, call) };
         let packages = match (topic, serde_json::from_str(&text)) {
             ("script", _) => request.declared(Declared::in_header(&text)).await,
             ("require", _) => request.declared(Declared::in_requirements(&text)).await,

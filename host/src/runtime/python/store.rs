@@ -44,7 +44,7 @@ impl Cache {
         let Some(staging) = Staging::begin(&packages.dir, &self.events).await? else { return Ok(()) };
         self.events.status(format!("installing the Python package {list}, once"));
         let failed = |cause| Error::Host(format!("cannot install {list}, of which only wheels are taken: {cause}"));
-        let installer = Installer::find(&staging, &self.writable).await.map_err(failed)?;
+        let installer = Installer::find(&staging, self).await.map_err(failed)?;
         let folder = staging.folder("result")?;
         installer.install(&texts, Target::Guest, &folder).await.map_err(failed)?;
         staging.publish(&folder)

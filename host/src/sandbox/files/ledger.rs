@@ -13,6 +13,7 @@ use super::scratch::real_meaning;
 use super::walk::Entry;
 use super::{FileError, Result, path};
 use crate::policy::{Access, Refusal};
+use crate::programs::WriteRoots;
 use crate::sandbox::journal::{Label, Recorder};
 use crate::sandbox::{Budget, Effects, Leftover};
 
@@ -46,6 +47,7 @@ impl From<&Entry> for Name {
 pub(crate) struct Ledger {
     pub budget: Arc<Budget>,
     pub label: Label,
+    roots: WriteRoots,
     notes: Mutex<Notes>,
     /// Locked for the whole of each change, so that closing waits for one that is under way.
     journal: Mutex<Journaling>,
@@ -78,8 +80,8 @@ struct Notes {
 }
 
 impl Ledger {
-    pub fn new(budget: Arc<Budget>, label: Label) -> Self {
-        Self { budget, label, notes: Mutex::default(), journal: Mutex::new(Journaling::Idle) }
+    pub fn new(budget: Arc<Budget>, label: Label, roots: WriteRoots) -> Self {
+        Self { budget, label, roots, notes: Mutex::default(), journal: Mutex::new(Journaling::Idle) }
     }
 
     /// Notes a refusal. That of a mere `probe` is told only if the call fails.
@@ -111,6 +113,7 @@ impl Ledger {
             let mut kept = Vec::new();
             let ready = names.iter().try_for_each(|name| {
                 self.budget.clock.left()?;
+                self.roots.before_change(&name.host).map_err(|e| self.unkept(name, e.into()))?;
                 kept.push(recorder.before_change(&name.host, &self.budget).map_err(|e| self.unkept(name, e))?);
                 Ok(())
             });
@@ -126,6 +129,7 @@ impl Ledger {
             return self.in_scratch(std::slice::from_ref(name), operation);
         }
         self.recorded(name, |recorder| {
+            self.roots.before_change(&name.host).map_err(|e| self.unkept(name, e.into()))?;
             let kept = recorder.before_write(&name.host, file, &self.budget).map_err(|e| self.unkept(name, e))?;
             let result = operation();
             Ok(recorder.after_write(&kept, file).and(result)?)

@@ -2,7 +2,6 @@
 
 #[cfg(unix)]
 mod group;
-mod locate;
 #[cfg(unix)]
 mod run;
 
@@ -25,7 +24,7 @@ impl<'a> Program<'a> {
     pub fn granted(call: &'a Call, command: &str) -> Option<Self> {
         let programs = || call.grants.programs.iter().map(|grant| Self { call, grant });
         let (path, name) = (Path::new(command), Path::new(bare(command)));
-        let is_at = |grant| locate::program(call, grant).is_ok_and(|file| real_path(&file) == real_path(path));
+        let is_at = |grant| find(call, grant).is_ok_and(|file| real_path(&file) == real_path(path));
         let mut namesakes = programs().filter(|program| Path::new(program.grant).file_name() == path.file_name());
         let exact = programs().find(|program| program.grant == command);
         exact.or_else(|| {
@@ -56,7 +55,7 @@ impl<'a> Program<'a> {
     /// After a mere `probe` they are told only if the call fails.
     pub fn suggest(call: &Call, name: &str, probe: bool) {
         let name = bare(name);
-        if !name.contains(std::path::is_separator) && locate::program(call, name).is_ok() {
+        if !name.contains(std::path::is_separator) && find(call, name).is_ok() {
             let reason = "it is a program of the host, which would run outside the sandbox and beyond undo";
             call.files
                 .ledger
@@ -65,11 +64,18 @@ impl<'a> Program<'a> {
     }
 
     fn file(&self) -> Result<PathBuf, Error> {
-        locate::program(self.call, self.grant).map_err(|error| match error {
+        find(self.call, self.grant).map_err(|error| match error {
             Error::Refused(refusal) => self.call.refuse(refusal),
+            Error::NotFound(_) => {
+                Error::NotFound(format!("{} is granted, but the host has no such program; install it", self.grant))
+            }
             other => other,
         })
     }
+}
+
+fn find(call: &Call, program: &str) -> Result<PathBuf, Error> {
+    call.finder().find(program)
 }
 
 /// Guests find every command in `/usr/bin` and `/bin`, wherever the host keeps it.

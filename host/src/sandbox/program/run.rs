@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use tokio::net::unix::pipe::Receiver;
 use tokio_util::sync::CancellationToken;
 
-use super::{group, locate};
+use super::group;
 use crate::Error;
 use crate::sandbox::stdio::{Sink, Source};
 use crate::sandbox::{Call, Process, blocking};
@@ -62,15 +62,16 @@ fn command(call: &Call, file: &Path, process: &Process) -> Result<Command, Error
     let folder = call.files.host_path(&process.cwd).filter(|folder| folder.is_dir()).ok_or_else(|| {
         Error::Invalid(format!("cannot run {} in {}: change to a granted folder first", file.display(), process.cwd))
     })?;
-    let path = std::env::join_paths(locate::trusted_path(call)).ok().filter(|path| !path.is_empty());
     // A placeholder means nothing out there, and would hide the program's own login.
     let is_secret = |name: &str| call.grants.secrets.iter().any(|secret| secret.name == name);
-    let mut command = Command::new(file);
-    command.args(process.args[1..].iter().map(|argument| for_host(call, argument))).current_dir(folder);
-    command.env_clear().env("LANG", "C.UTF-8");
+    let mut command = call.finder().command(file, &folder).map_err(|error| match error {
+        Error::Refused(refusal) => call.refuse(refusal),
+        other => other,
+    })?;
+    command.args(process.args[1..].iter().map(|argument| for_host(call, argument)));
+    command.env("LANG", "C.UTF-8");
     command.envs(PASSED_ON.iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
-    command.envs(call.grants.variables().filter(|(name, _)| !is_secret(name)));
-    command.env("PATH", path.unwrap_or_else(|| "/usr/bin:/bin".into()));
+    command.envs(call.grants.variables().filter(|(name, _)| name != "PATH" && !is_secret(name)));
     Ok(command)
 }
 

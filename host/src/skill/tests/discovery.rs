@@ -92,7 +92,9 @@ fn pipes_devices_and_folders_are_not_opened() {
     root.write("folder/SKILL.md/inner", "");
     root.link("device/SKILL.md", "/dev/zero");
     let pipe = root.write("pipe/other", "").with_file_name("SKILL.md");
-    assert!(std::process::Command::new("mkfifo").arg(pipe).status().unwrap().success());
+    #[expect(clippy::disallowed_methods, reason = "a test's own tool")]
+    let mut mkfifo = std::process::Command::new("mkfifo");
+    assert!(mkfifo.arg(pipe).status().unwrap().success());
     let catalog = root.catalog();
     assert_eq!(names(catalog.skills()), ["good"]);
     assert_eq!(causes(&catalog).iter().filter(|cause| matches!(cause, SkillError::NotAFile { .. })).count(), 3);

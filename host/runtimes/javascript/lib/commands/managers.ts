@@ -1,7 +1,7 @@
 // `npm`, `npx`, `bun` and their like, as far as instructions use them: to install, and to run scripts.
 
 import { FILE, typeOf } from "../files/paths";
-import { findPackage, install, manifestIn, packageName, scopeOf } from "../modules/resolve";
+import { findPackage, install, manifestIn, mayLoad, packageName, scopeOf } from "../modules/resolve";
 import { fail, runNode } from "./node";
 
 const INSTALLING = ["install", "i", "ci", "add"];
@@ -49,8 +49,9 @@ function installAll(words: string[]): void {
 }
 
 function runScript(name: string, args: string[], folder?: string): void {
-  const project =
-    projects(folder).find((each) => manifestIn(each)!.scripts?.[name]) ?? fail(`Missing script: "${name}"`);
+  const offers = (each: string) =>
+    manifestIn(each)!.scripts?.[name] && (folder || mayLoad(`${each}/package.json`, process.cwd()));
+  const project = projects(folder).find(offers) ?? fail(`Missing script: "${name}"`);
   const { scripts } = manifestIn(project)!;
   for (const step of [`pre${name}`, name, `post${name}`].filter((each) => scripts[each])) {
     const words =

@@ -1,6 +1,6 @@
 // From a specifier to a file. `import` is as lenient as `require` about extensions and folders, as in tsx and Bun.
 
-import { FILE, FOLDER, readText, realPath, typeOf } from "../files/paths";
+import { FILE, FOLDER, readText, realPath, rooted, typeOf } from "../files/paths";
 import { coded, hostError } from "../internal/errors";
 
 export type Way = "import" | "require";
@@ -86,15 +86,28 @@ export function install(request: string, importer: string, named = false): strin
   }
 }
 
+/**
+ * Whether code may be taken from `path`, which a search found, or a relative import if not `searched`. For a skill with
+ * grants, the host passes over what another skill could have written, and tells the user.
+ */
+export function mayLoad(path: string, importer: string, searched = true): boolean {
+  if (!native.skillDir()) return true;
+  const question = JSON.stringify({ path: `/${rooted(path)}`, importer, searched });
+  return native.ask("javascript/may-load", native.encode(question)).length > 0;
+}
+
 export const packageName = (specifier: string): string => specifier.split("/", specifier[0] === "@" ? 2 : 1).join("/");
 
 export function findPackage(name: string, from: string): string {
   const folders = [...ancestors(from)]
     .map((folder) => `${folder}/node_modules`)
     .concat(process.env.NODE_PATH?.split(":") ?? []);
-  const holder = folders.find(
-    (folder) => folder && (typeOf(`${folder}/${name}`) === FOLDER || typeOf(`${folder}/${name}.js`) === FILE),
-  );
+  const holder = folders.find((folder) => {
+    const path = `${folder}/${name}`;
+    if (!folder) return false;
+    if (typeOf(`${path}.js`) === FILE) return mayLoad(`${path}.js`, from);
+    return typeOf(path) === FOLDER && mayLoad(path, from);
+  });
   if (!holder && !installed.has(name)) installed.set(name, install(name, from));
   return `${holder ?? installed.get(name)}/${name}`;
 }
@@ -102,12 +115,16 @@ export function findPackage(name: string, from: string): string {
 function find(specifier: string, from: string, way: Way): string | undefined {
   if (specifier.startsWith("file:")) return asFileOrFolder(require("../internal/file-urls").fileURLToPath(specifier));
   if (specifier[0] === "/") return asFileOrFolder(specifier);
-  if (/^\.\.?(\/|$)/.test(specifier)) return asFileOrFolder(inside(from, specifier.replace(/(^|\/)\.\.?$/, "$&/")));
+  if (/^\.\.?(\/|$)/.test(specifier)) {
+    const file = asFileOrFolder(inside(from, specifier.replace(/(^|\/)\.\.?$/, "$&/")));
+    return file && mayLoad(file, from, false) ? file : undefined;
+  }
   if (/^\w+:/.test(specifier)) throw new Error("the sandbox has no such built-in module, and loads none from a URL");
   const scope = scopeOf(from);
-  if (specifier[0] === "#") return scope && mapped("imports", scope, specifier, way);
+  const mayUseScope = () => scope && mayLoad(`${scope}/package.json`, from);
+  if (specifier[0] === "#") return mayUseScope() ? mapped("imports", scope!, specifier, way) : undefined;
   const name = packageName(specifier);
-  const isOwn = scope && manifestIn(scope)!.name === name && manifestIn(scope)!.exports;
+  const isOwn = scope && manifestIn(scope)!.name === name && manifestIn(scope)!.exports && mayUseScope();
   const [folder, rest] = [isOwn ? scope : findPackage(name, from), specifier.slice(name.length)];
   return manifestIn(folder)?.exports ? mapped("exports", folder, `.${rest}`, way) : asFileOrFolder(folder + rest);
 }

@@ -38,7 +38,7 @@ mod tools;
 
 pub use error::Error;
 pub use event::{Event, LogLevel};
-pub use host::{Activation, Host, HostBuilder, Session, SessionBuilder};
+pub use host::{Activation, Applied, Host, HostBuilder, Session, SessionBuilder};
 pub use host::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal, StoredGrant, validate};
 #[doc(hidden)]

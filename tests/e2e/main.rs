@@ -25,6 +25,7 @@ mod mcp;
 mod network;
 mod pdf;
 mod programs;
+mod protected;
 mod python;
 mod releases;
 mod scratch;

@@ -112,19 +112,36 @@ impl Conversation {
         Ok(())
     }
 
+    /// Reverses the workspace's last undo, and tells the model.
+    pub async fn redo(&mut self) -> Result<crate::Undone, crate::Error> {
+        let redone = self.tools.session().redo(None, false).await?;
+        self.tell_model("brought back the undone changes to", &redone);
+        self.runs.push(redone.id.clone());
+        Ok(redone)
+    }
+
+    /// Applies the workspace's last dry run, which [`Conversation::undo`] then reaches.
+    pub async fn apply(&mut self) -> Result<crate::Applied, crate::Error> {
+        let applied = self.tools.session().apply(None).await?;
+        self.runs.push(applied.id.clone());
+        Ok(applied)
+    }
+
+    fn tell_model(&mut self, what: &str, undone: &crate::Undone) {
+        const NAMED: usize = 20;
+        let paths: Vec<_> = undone.restored.iter().take(NAMED).collect();
+        self.preface.extend((!paths.is_empty()).then(|| format!("Note: the user {what} {paths:?}.")));
+    }
+
     /// Restores the files of the last request that changed any, and tells the model. It reaches only the requests that
     /// this value has sent: [`Session::undo`](crate::Session::undo) reaches any.
     pub async fn undo(&mut self) -> Result<crate::Undone, crate::Error> {
-        const NAMED: usize = 20;
         while let Some(run) = self.runs.last() {
             match self.tools.session().undo(Some(run), false).await {
                 Err(crate::Error::NotFound(_)) => drop(self.runs.pop()),
                 undone => {
                     let undone = undone?;
-                    let paths: Vec<_> = undone.restored.iter().take(NAMED).collect();
-                    self.preface.extend(
-                        (!paths.is_empty()).then(|| format!("Note: the user undid the latest changes to {paths:?}.")),
-                    );
+                    self.tell_model("undid the latest changes to", &undone);
                     return Ok(undone);
                 }
             }

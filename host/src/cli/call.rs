@@ -11,6 +11,8 @@ use crate::options::Sandbox;
 use crate::terminal::{self, note};
 
 pub const INTERRUPTED: u8 = 130;
+pub const DRY_RUN_HINT: &str =
+    "this was a dry run: `wasm-skill changes` shows what it would change, and `wasm-skill apply` does that";
 const CHANGES_SHOWN: usize = 10;
 
 pub fn session(host: &Host, sandbox: &Sandbox) -> Result<Session, Error> {
@@ -65,7 +67,8 @@ pub fn shown(workspace: &Path, path: &Path) -> String {
 
 fn report(session: &Session, effects: &Effects) {
     for change in effects.changes.iter().take(CHANGES_SHOWN) {
-        note(one_line(&format!("{} {}", change.kind, shown(session.workspace(), &change.path))));
+        let mood = if effects.dry_run.is_some() { "would have " } else { "" };
+        note(one_line(&format!("{mood}{} {}", change.kind, shown(session.workspace(), &change.path))));
     }
     if effects.changes.len() > CHANGES_SHOWN {
         note(format_args!(
@@ -74,9 +77,21 @@ fn report(session: &Session, effects: &Effects) {
         ));
     }
     report_rollback(&effects.id, &effects.rolled_back, &effects.conflicts);
+    report_set_aside(&effects.set_aside);
     effects.leftovers.iter().for_each(note);
     effects.refusals.iter().for_each(note);
     effects.grant_command.iter().for_each(|command| note(format_args!("to allow it from now on: {command}")));
+    match effects.dry_run {
+        Some(_) if effects.changes.is_empty() => note("this dry run would change nothing"),
+        Some(_) => note(DRY_RUN_HINT),
+        None => {}
+    }
+}
+
+pub fn report_set_aside(set_aside: &[(PathBuf, PathBuf)]) {
+    for (path, copy) in set_aside {
+        note(one_line(&format!("what was in {} is now in {}", path.display(), copy.display())));
+    }
 }
 
 /// A call that is cancelled has no outcome, only its record.

@@ -1,5 +1,6 @@
 //! `wasm-skill changes`
 
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -14,15 +15,15 @@ use crate::terminal;
 pub struct Args {
     #[command(flatten)]
     choice: Choice,
-    /// List every call and run that can be undone, newest first
+    /// List every call and run that can be undone or applied, newest first
     #[arg(long, conflicts_with = "id")]
     list: bool,
 }
 
-/// What `changes` and `undo` share.
+/// What `changes`, `apply`, `undo` and `redo` share.
 #[derive(clap::Args)]
 pub struct Choice {
-    /// A call's or a run's id, or the start of one [default: the last that changed something]
+    /// A call's or a run's id, or the start of one [default: the last]
     pub id: Option<String>,
     /// The workspace that it ran in [default: the working directory]
     #[arg(long, value_name = "DIR")]
@@ -42,7 +43,10 @@ impl Choice {
 pub async fn run(host: &Host, Args { choice, list }: Args) -> anyhow::Result<ExitCode> {
     let session = choice.session(host)?;
     if list {
-        let checkpoints = session.checkpoints().await?;
+        let mut checkpoints = [session.checkpoints().await?, session.dry_runs().await?].concat();
+        if checkpoints.iter().any(|checkpoint| checkpoint.dry_run) {
+            checkpoints.sort_by_key(|checkpoint| std::cmp::Reverse(checkpoint.time));
+        }
         if choice.json {
             terminal::print_json(&checkpoints.iter().map(|it| as_json(it, json!(it.changes))).collect::<Vec<_>>())?;
         } else {
@@ -50,7 +54,7 @@ pub async fn run(host: &Host, Args { choice, list }: Args) -> anyhow::Result<Exi
         }
         return Ok(ExitCode::SUCCESS);
     }
-    let Comparison { checkpoint, diffs, .. } = match session.changes(choice.id.as_deref()).await {
+    let comparison = match session.changes(choice.id.as_deref()).await {
         Err(Error::NotFound(nothing)) if choice.id.is_none() => {
             if choice.json {
                 terminal::print_json(&Value::Null)?
@@ -62,10 +66,15 @@ pub async fn run(host: &Host, Args { choice, list }: Args) -> anyhow::Result<Exi
         changes => changes?,
     };
     if choice.json {
-        terminal::print_json(&as_json(&checkpoint, json!(diffs)))?;
-        return Ok(ExitCode::SUCCESS);
+        terminal::print_json(&as_json(&comparison.checkpoint, json!(comparison.diffs)))?;
+    } else {
+        print(&session, &comparison)?;
     }
-    terminal::print(heading(&checkpoint))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn print(session: &Session, Comparison { checkpoint, diffs, .. }: &Comparison) -> io::Result<()> {
+    terminal::print(heading(checkpoint))?;
     for diff in diffs {
         let since = if diff.edited_since { " (and edited since)" } else { "" };
         terminal::print(format_args!("\n{} {}{since}", diff.kind, one_line(&shown(session.workspace(), &diff.path))))?;
@@ -73,14 +82,16 @@ pub async fn run(host: &Host, Args { choice, list }: Args) -> anyhow::Result<Exi
             terminal::print(diff.text.strip_suffix('\n').unwrap_or(&diff.text))?;
         }
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
-fn heading(Checkpoint { id, time, action, changes, .. }: &Checkpoint) -> String {
+fn heading(Checkpoint { id, time, action, changes, dry_run, .. }: &Checkpoint) -> String {
     let (time, count) = (humantime::format_rfc3339_seconds(*time), changes.len());
-    one_line(&format!("{id} {time} {count} {}: {action}", if count == 1 { "change" } else { "changes" }))
+    let pending = if *dry_run { " in a dry run" } else { "" };
+    one_line(&format!("{id} {time} {count} {}{pending}: {action}", if count == 1 { "change" } else { "changes" }))
 }
 
-fn as_json(Checkpoint { id, time, action, .. }: &Checkpoint, changes: Value) -> Value {
-    json!({ "id": id, "time": humantime::format_rfc3339_millis(*time).to_string(), "action": action, "changes": changes })
+fn as_json(Checkpoint { id, time, action, dry_run, .. }: &Checkpoint, changes: Value) -> Value {
+    let time = humantime::format_rfc3339_millis(*time).to_string();
+    json!({ "id": id, "time": time, "action": action, "dry_run": dry_run, "changes": changes })
 }

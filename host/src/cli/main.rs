@@ -1,5 +1,6 @@
 //! The `wasm-skill` command: a thin client of the library.
 
+mod apply;
 mod approve;
 mod build;
 mod call;
@@ -34,6 +35,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use wasm_skill::{Error, Host, HostBuilder};
+
+use crate::undo::Direction;
 
 /// Runs Agent Skills in a WebAssembly sandbox.
 #[derive(Parser)]
@@ -81,10 +84,14 @@ enum Command {
     Forget(forget::Args),
     /// Show what calls have read, changed, contacted and been refused
     Log(log::Args),
-    /// Show how the last call or agent run changed files
+    /// Show how the last call or agent run changed files, or how a dry run would
     Changes(changes::Args),
+    /// Make the changes of a dry run, all or none
+    Apply(apply::Args),
     /// Restore the files that the last call or agent run changed
     Undo(undo::Args),
+    /// Reverse the last undo
+    Redo(undo::Args),
     /// Install skills from git, a folder or an archive, or restore those in the lock file
     Add(install::Add),
     /// Uninstall skills, and take their stored grants back
@@ -162,7 +169,9 @@ fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<Exi
         Command::Forget(args) => forget::run(host, args),
         Command::Log(args) => log::run(host, args),
         Command::Changes(args) => threads.run(changes::run(host, args)),
-        Command::Undo(args) => threads.run(undo::run(host, args)),
+        Command::Apply(args) => threads.run(apply::run(host, args)),
+        Command::Undo(args) => threads.run(undo::run(host, args, Direction::Undo)),
+        Command::Redo(args) => threads.run(undo::run(host, args, Direction::Redo)),
         Command::Add(args) => threads.run(install::add(host, args)),
         Command::Remove(args) => install::remove(host, args),
         Command::Update(args) => threads.run(install::update(host, args)),

@@ -18,6 +18,9 @@ pub struct Sandbox {
     /// Let scripts read the workspace but not change it
     #[arg(long)]
     read_only: bool,
+    /// Change nothing: `changes` then shows what would change, and `apply` does it
+    #[arg(long)]
+    pub dry_run: bool,
     /// Never download a runtime or a package
     #[arg(long)]
     offline: bool,
@@ -88,7 +91,7 @@ impl Sandbox {
 
     /// Adds all flags but `--workspace` to `policy`.
     pub fn apply(&self, policy: Policy) -> Result<Policy, Error> {
-        let policy = policy.read_only(self.read_only).offline(self.offline);
+        let policy = policy.read_only(self.read_only).dry_run(self.dry_run).offline(self.offline);
         Ok(policy.grant(self.grants.grants()?).limits(self.limits.limits()))
     }
 }

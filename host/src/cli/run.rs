@@ -62,6 +62,9 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let (mut conversation, request, servers) = start(host, args, view::show_event).await?;
     let status = answer(&mut conversation, &request).await;
     servers.close().await;
+    if conversation.tools().session().is_dry_run() {
+        terminal::note(crate::call::DRY_RUN_HINT);
+    }
     Ok(status?.into())
 }
 

@@ -29,6 +29,12 @@ impl ServerFlags {
         if self.no_mcp {
             return Ok(Servers::default());
         }
+        if session.is_dry_run() {
+            if !ServerEntry::of_user(host)?.is_empty() || Path::new(".mcp.json").exists() {
+                note("skipped the MCP servers: a dry run cannot preview their tools");
+            }
+            return Ok(Servers::default());
+        }
         let mut entries = ServerEntry::of_user(host)?;
         let offered = ServerEntry::of_project(Path::new(".")).unwrap_or_else(|error| {
             note(format_args!("warning: {error}"));

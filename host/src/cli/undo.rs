@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use wasm_skill::{Host, Session, Undone};
 
-use crate::call::shown;
+use crate::call::{report_set_aside, shown};
 use crate::changes::Choice;
 use crate::list::one_line;
 use crate::terminal;
@@ -19,32 +19,43 @@ pub struct Args {
     force: bool,
 }
 
-pub async fn run(host: &Host, Args { choice, force }: Args) -> anyhow::Result<ExitCode> {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Undo,
+    Redo,
+}
+
+pub async fn run(host: &Host, Args { choice, force }: Args, direction: Direction) -> anyhow::Result<ExitCode> {
     let session = choice.session(host)?;
-    let undone = session.undo(choice.id.as_deref(), force).await?;
+    let undone = match direction {
+        Direction::Undo => session.undo(choice.id.as_deref(), force).await?,
+        Direction::Redo => session.redo(choice.id.as_deref(), force).await?,
+    };
     if choice.json {
         terminal::print_json(&undone)?
     } else {
-        report(&session, &undone)?
+        report(&session, &undone, direction)?
     }
     Ok(if undone.conflicts.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-pub fn report(session: &Session, undone: &Undone) -> io::Result<()> {
-    let Undone { id, action, restored, conflicts, set_aside, .. } = undone;
-    terminal::print(one_line(&format!("Undoing {id}: {action}")))?;
+pub fn report(session: &Session, undone: &Undone, direction: Direction) -> io::Result<()> {
+    let Undone { id, action, restored, conflicts, set_aside, warnings, .. } = undone;
+    let doing = if direction == Direction::Undo { "Undoing" } else { "Redoing" };
+    terminal::print(one_line(&format!("{doing} {id}: {action}")))?;
     for path in restored {
         let verb = if path.symlink_metadata().is_ok() { "restored" } else { "removed" };
         terminal::print(one_line(&format!("{verb} {}", shown(session.workspace(), path))))?;
     }
-    for (path, copy) in set_aside {
-        terminal::note(one_line(&format!("what was in {} is now in {}", path.display(), copy.display())));
-    }
+    report_set_aside(set_aside);
     conflicts.iter().for_each(|conflict| terminal::note(one_line(&conflict.to_string())));
-    if !conflicts.is_empty() {
-        terminal::note(format_args!(
+    warnings.iter().for_each(|warning| terminal::note(one_line(warning)));
+    match direction {
+        _ if conflicts.is_empty() => {}
+        Direction::Undo => terminal::note(format_args!(
             "the originals are kept: `wasm-skill changes {id}` compares, and `wasm-skill undo {id} --force` restores"
-        ));
+        )),
+        Direction::Redo => terminal::note(format_args!("the rest is kept: `wasm-skill redo {id} --force` restores it")),
     }
     Ok(())
 }

@@ -1,9 +1,11 @@
 //! Closing each call, however it ends: its changes stand or are rolled back, and it goes on record.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde_json::Value;
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use super::abridge::Abridger;
 use super::authority::Authority;
@@ -11,28 +13,41 @@ use super::{Session, log};
 use crate::Error;
 use crate::event::Event;
 use crate::policy::{Consent, Grants, grant_command, grant_flags};
+use crate::sandbox::files::journal::{Author, Label, new_id};
+use crate::sandbox::files::preview::Turn;
 use crate::sandbox::files::{Closing, Ledger};
-use crate::sandbox::journal::{Label, new_id};
-use crate::sandbox::{Budget, CallRecord, Contacts, Effects, Ending, Verdict};
+use crate::sandbox::{Budget, CallRecord, Contacts, Effects, Ending, Verdict, blocking};
 
 const MAX_PATHS: usize = 1000;
 const MAX_ACTION: usize = 200;
+const QUICK_ROLLBACK_BYTES: u64 = 1 << 20;
 const CANCELLED: u8 = 130;
 
 /// What a call was asked to do.
 pub(crate) struct Order {
     target: String,
     arguments: Value,
+    /// The id that the call gets, where that is not a new one.
+    id: Option<String>,
 }
 
 impl Order {
     /// Copies no more of `arguments` than a record holds, and no secret among `grants`.
     pub(super) fn new(target: &str, arguments: &Value, grants: &Grants) -> Self {
         let mut abridger = Abridger::new(grants);
-        Self { target: abridger.text(target), arguments: abridger.value(arguments) }
+        Self { target: abridger.text(target), arguments: abridger.value(arguments), id: None }
     }
 
-    fn action(&self, skill: Option<&str>) -> String {
+    /// Makes it the applying of the dry run `id`, which is undone by that id and on its own.
+    pub(super) fn of_dry_run(self, id: &str) -> Self {
+        Self { id: Some(id.into()), ..self }
+    }
+
+    pub(super) fn action(&self, authority: &Authority) -> String {
+        if let (Some(_), Some(action)) = (&self.id, self.arguments.as_str()) {
+            return action.into();
+        }
+        let skill = authority.consent.subject.as_ref().map(|skill| &skill.name);
         let mut action =
             format!("{}{} {}", skill.map_or(String::new(), |name| format!("{name}: ")), self.target, self.arguments);
         action.truncate(action.floor_char_boundary(MAX_ACTION));
@@ -53,16 +68,16 @@ pub(super) struct Audit {
 }
 
 impl Audit {
-    pub fn begin(session: &Session, authority: &Authority, order: Order) -> Self {
+    pub fn begin(session: &Session, authority: &Authority, order: Order, dry_run: Option<Turn>) -> Self {
         let label = Label {
             journal: session.host().0.journal.clone(),
             workspace: session.workspace().into(),
-            call: new_id(),
-            action: order.action(authority.consent.subject.as_ref().map(|skill| skill.name.as_str())),
-            run: session.0.run.lock().upgrade(),
+            call: order.id.clone().unwrap_or_else(new_id),
+            action: order.action(authority),
+            run: session.0.run.lock().upgrade().filter(|_| order.id.is_none()),
+            author: Author::Guest(session.write_roots(&authority.grants)),
         };
-        let roots = session.write_roots(&authority.grants);
-        let ledger = Arc::new(Ledger::new(Arc::new(Budget::new(authority.limits)), label, roots));
+        let ledger = Arc::new(Ledger::new(Arc::new(Budget::new(authority.limits)), label, dry_run));
         authority.withheld.iter().for_each(|(refusal, is_known)| ledger.note(refusal, *is_known));
         Self {
             session: session.clone(),
@@ -84,8 +99,18 @@ impl Audit {
         }
     }
 
+    /// Like [`Audit::close`], with any slow work on a thread that may block.
+    pub async fn close_aside(self, result: Result<Ending, Error>) -> Result<(Ending, Effects), Error> {
+        let is_slow = self.ledger.has_work_to_close();
+        let close = move || {
+            let effects = self.close(result.as_ref());
+            Ok((result?, effects))
+        };
+        if is_slow { blocking(close).await } else { close() }
+    }
+
     fn record(&mut self, outcome: Verdict, exit_code: u8, message: Option<String>) -> Effects {
-        let Some(Order { target, arguments }) = self.order.take() else { return Effects::default() };
+        let Some(Order { target, arguments, .. }) = self.order.take() else { return Effects::default() };
         let Ledger { budget, label, .. } = &*self.ledger;
         let duration_us = budget.clock.spent().as_micros() as u64;
         let mut effects = self.ledger.close(match outcome {
@@ -105,6 +130,7 @@ impl Audit {
             version: log::VERSION,
             id: label.call.clone(),
             run: label.run.as_ref().map(|run| run.id.clone()),
+            dry_run: effects.dry_run.clone(),
             time: humantime::format_rfc3339_millis(self.started).to_string(),
             workspace: label.workspace.clone(),
             skill: skill.map(|skill| skill.name.clone()),
@@ -134,7 +160,15 @@ impl Audit {
 
 impl Drop for Audit {
     fn drop(&mut self) {
-        self.record(Verdict::Cancelled, CANCELLED, None);
+        let is_slow = self.order.is_some() && self.ledger.budget.written.peak() > QUICK_ROLLBACK_BYTES;
+        let mut cancel = || self.record(Verdict::Cancelled, CANCELLED, None);
+        // Whoever drops a call may count on its rollback being done, so other tasks move away and this one waits.
+        if is_slow && Handle::try_current().is_ok_and(|runtime| runtime.runtime_flavor() == RuntimeFlavor::MultiThread)
+        {
+            // Within a `LocalSet`, Tokio panics instead of running it.
+            let _ = std::panic::catch_unwind(AssertUnwindSafe(|| tokio::task::block_in_place(&mut cancel)));
+        }
+        cancel();
     }
 }
 

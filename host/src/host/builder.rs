@@ -12,7 +12,8 @@ use crate::Error;
 use crate::policy::GrantStore;
 use crate::programs::Programs;
 use crate::runtime::Shared;
-use crate::sandbox::journal::Journal;
+use crate::sandbox::files::journal::Journal;
+use crate::sandbox::files::preview::Previews;
 use crate::sandbox::net::{Network, Resolver};
 
 const USER_ROOTS: [&str; 2] = [".agents/skills", ".claude/skills"];
@@ -92,13 +93,14 @@ impl HostBuilder {
             grants: GrantStore::new(&state_dir),
             programs: Arc::new(Programs::new(&state_dir)),
             journal: Arc::new(Journal::new(&state_dir)),
+            previews: Previews::new(&state_dir),
             log: Log::new(&state_dir),
             digests: Default::default(),
             state_dir,
             own_dirs,
             shared: Arc::new(Shared::new(cache_dir, self.concurrent_calls)),
             network: self.network.unwrap_or_default(),
-            calls: Semaphore::new(self.concurrent_calls as usize),
+            calls: Arc::new(Semaphore::new(self.concurrent_calls as usize)),
         })))
     }
 }

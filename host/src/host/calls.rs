@@ -59,8 +59,13 @@ impl Session {
         let active: Vec<_> = self.active_skills().iter().map(|skill| skill.dir().to_owned()).collect();
         let authority = self.own_authority();
         let view = self.view(None, &authority, &active)?;
-        let audit = Audit::begin(self, &authority, Order::new(tool, arguments, &authority.grants));
+        let order = Order::new(tool, arguments, &authority.grants);
+        // The work goes on for a moment if this future is dropped, and keeps its place until it ends.
+        let place = self.host().0.calls.clone().acquire_owned().await;
+        let dry_run = self.join_dry_run(&authority, &order).await?;
+        let audit = Audit::begin(self, &authority, order, dry_run);
         blocking(move || {
+            let _place = place;
             audit.ledger.budget.clock.start();
             let result = work(&Files::new(view, audit.ledger.clone()));
             let effects = audit.close(result.as_ref().map(|_| &Ending::Exited(0)));
@@ -106,7 +111,8 @@ impl Session {
         let _turn = session.host.0.calls.acquire().await;
         let view = self.view(skill, &authority, &[])?;
         let skill_dir = skill.map(|skill| path::from_host(skill.dir())).transpose()?;
-        let audit = Audit::begin(self, &authority, order);
+        let dry_run = self.join_dry_run(&authority, &order).await?;
+        let audit = Audit::begin(self, &authority, order, dry_run);
         let call = Arc::new(Call {
             skill: skill.map(|skill| skill.name().into()),
             skill_dir,
@@ -126,8 +132,8 @@ impl Session {
         let process = Process { args, env: environment(&call), cwd, stdio: stdio.clone(), depth: 0 };
         let ending = call.supervise(&stdio, work(call.clone(), process)).await;
         let (time, memory) = (call.budget.clock.spent(), call.budget.memory.peak());
-        let effects = audit.close(ending.as_ref());
-        Ok(Outcome { ending: ending?, effects, stdout: stdio.stdout.take(), stderr: stdio.stderr.take(), time, memory })
+        let (ending, effects) = audit.close_aside(ending).await?;
+        Ok(Outcome { ending, effects, stdout: stdio.stdout.take(), stderr: stdio.stderr.take(), time, memory })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Storing and revoking grants.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{Host, Session};
 use crate::Error;
@@ -51,9 +51,13 @@ impl Host {
 impl Session {
     /// Has the host remember where a call with `grants` writes, so that it never runs a program from there.
     pub(super) fn write_roots(&self, grants: &Grants) -> WriteRoots {
+        self.host().programs().watch([self.granted_for_writing(grants), vec![self.workspace().to_owned()]].concat())
+    }
+
+    /// As real paths.
+    pub(super) fn granted_for_writing(&self, grants: &Grants) -> Vec<PathBuf> {
         let mounts = grants.mounts.values().filter(|(_, access)| *access == Access::Write).map(|(path, _)| path);
-        let granted = grants.write.iter().chain(mounts).map(|path| real_path(&self.workspace().join(path)));
-        self.host().programs().watch(granted.chain([self.workspace().to_owned()]).collect())
+        grants.write.iter().chain(mounts).map(|path| real_path(&self.workspace().join(path))).collect()
     }
 
     /// In lines for a person: what `skill` may do in the workspace, and its [missing grants](Session::missing_grants).

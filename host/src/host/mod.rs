@@ -9,6 +9,7 @@ mod calls;
 mod doctor;
 mod grants;
 mod log;
+mod preview;
 mod runtimes;
 mod session;
 mod undo;
@@ -25,11 +26,13 @@ pub use self::activation::Activation;
 pub(crate) use self::activation::read_in;
 pub use self::builder::HostBuilder;
 pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
+pub use self::preview::Applied;
 pub use self::session::{Session, SessionBuilder};
 use crate::policy::{GrantStore, Policy};
 use crate::programs::Programs;
 use crate::runtime::Shared;
-use crate::sandbox::journal::Journal;
+use crate::sandbox::files::journal::Journal;
+use crate::sandbox::files::preview::Previews;
 use crate::sandbox::net::Network;
 use crate::skill::Catalog;
 
@@ -48,12 +51,13 @@ struct Inner {
     grants: GrantStore,
     programs: Arc<Programs>,
     journal: Arc<Journal>,
+    previews: Previews,
     log: log::Log,
     /// By a skill's folder and stamp.
     digests: Mutex<HashMap<(PathBuf, u64), String>>,
     network: Arc<Network>,
     /// One permit for each call that may run at once.
-    calls: Semaphore,
+    calls: Arc<Semaphore>,
 }
 
 impl Host {

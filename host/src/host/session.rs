@@ -15,8 +15,9 @@ use crate::Error;
 use crate::event::{Event, Events};
 use crate::policy::{Approver, Asker, Consent, Policy};
 use crate::runtime::{Context, Runtimes};
-use crate::sandbox::files::{Protection, Scratch, real_path};
-use crate::sandbox::journal::RunState;
+use crate::sandbox::files::journal::RunState;
+use crate::sandbox::files::preview::DryRun;
+use crate::sandbox::files::{Protection, Scratch};
 use crate::skill::{Catalog, Skill};
 
 /// Sets up a [`Session`].
@@ -27,11 +28,12 @@ pub struct SessionBuilder {
     events: Events,
     approver: Option<Arc<dyn Approver>>,
     scratch: Option<Arc<Scratch>>,
+    dry_run: Arc<DryRun>,
 }
 
 impl SessionBuilder {
     pub(super) fn new(host: Host, policy: Policy) -> Self {
-        Self { host, policy, events: Events::default(), approver: None, scratch: None }
+        Self { host, policy, events: Events::default(), approver: None, scratch: None, dry_run: Arc::default() }
     }
 
     /// Adds a listener. It is called on the thread that does the work, so it should return quickly.
@@ -49,7 +51,8 @@ impl SessionBuilder {
     /// Builds a session that takes over from `earlier`, with its private folders and its active skills as they are now.
     #[cfg(feature = "mcp")]
     pub(crate) fn succeed(self, earlier: &Session) -> Result<Session, Error> {
-        let session = Self { scratch: Some(earlier.0.scratch.clone()), ..self }.build()?;
+        let session =
+            Self { scratch: Some(earlier.0.scratch.clone()), dry_run: earlier.0.dry_run.clone(), ..self }.build()?;
         let active = earlier.active_skills().into_iter();
         *session.0.active.lock() = active.filter_map(|skill| session.catalog().get(skill.name()).cloned()).collect();
         Ok(session)
@@ -57,7 +60,7 @@ impl SessionBuilder {
 
     /// Discovers the skills that this session will have, and checks the policy.
     pub fn build(self) -> Result<Session, Error> {
-        let Self { host, mut policy, events, approver, scratch } = self;
+        let Self { host, mut policy, events, approver, scratch, dry_run } = self;
         policy.workspace = policy.workspace.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| {
             Error::Invalid(format!("the workspace {} is not a folder; create it first", policy.workspace.display()))
         })?;
@@ -73,6 +76,7 @@ impl SessionBuilder {
             asker,
             standings: Mutex::default(),
             run: Mutex::default(),
+            dry_run,
             protection: OnceLock::new(),
             scratch: scratch.unwrap_or_default(),
             components: Mutex::default(),
@@ -99,6 +103,7 @@ pub(super) struct Inner {
     /// By skill folder.
     pub standings: Mutex<HashMap<PathBuf, Arc<Standing>>>,
     pub run: Mutex<Weak<RunState>>,
+    pub dry_run: Arc<DryRun>,
     pub runtimes: Arc<Runtimes>,
     pub scratch: Arc<Scratch>,
     /// By skill folder.
@@ -151,10 +156,8 @@ impl Session {
     pub(super) fn protection(&self) -> Arc<Protection> {
         let protect = || {
             let (host, workspace) = (&self.0.host.0, self.workspace());
-            let roots = host.roots.iter().cloned().chain(PROJECT_ROOTS.map(|root| workspace.join(root)));
-            let roots: Vec<_> = roots.flat_map(|root| [real_path(&root), root]).collect();
-            let folders = roots.iter().map(PathBuf::as_path).chain(self.catalog().skills().iter().map(Skill::dir));
-            Arc::new(Protection::new(workspace, &host.own_dirs, folders))
+            let roots: Vec<_> = host.roots.iter().cloned().chain(PROJECT_ROOTS.map(|it| workspace.join(it))).collect();
+            Arc::new(Protection::new(workspace, &host.own_dirs, &roots, self.catalog().skills().iter().map(Skill::dir)))
         };
         self.0.protection.get_or_init(protect).clone()
     }

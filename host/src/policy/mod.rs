@@ -44,6 +44,7 @@ pub struct Policy {
     pub(crate) workspace: PathBuf,
     pub(crate) workspace_shown_at: Option<String>,
     pub(crate) read_only: bool,
+    pub(crate) dry_run: bool,
     pub(crate) offline: bool,
     pub(crate) grants: Grants,
     pub(crate) limits: Limits,
@@ -56,6 +57,7 @@ impl Policy {
             workspace: workspace.into(),
             workspace_shown_at: None,
             read_only: false,
+            dry_run: false,
             offline: false,
             grants: Grants::default(),
             limits: Limits::default(),
@@ -85,6 +87,13 @@ impl Policy {
     /// Makes the workspace read-only. Default: writable.
     pub fn read_only(mut self, read_only: bool) -> Self {
         self.read_only = read_only;
+        self
+    }
+
+    /// Makes the session's calls one dry run. They see their own changes, and the real files stay as they are until
+    /// [`Session::apply`](crate::Session::apply). Requests and host programs are refused. Default: off.
+    pub fn dry_run(mut self, dry_run: bool) -> Self {
+        self.dry_run = dry_run;
         self
     }
 

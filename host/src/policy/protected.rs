@@ -33,6 +33,8 @@ const TRUSTED: &[&str] = &[
     ".zprofile",
     ".zshenv",
     ".zshrc",
+    "conda-meta",
+    "pyvenv.cfg",
     "wasm-skill.lock",
 ];
 
@@ -60,11 +62,14 @@ const ENV_SAMPLES: &[&str] = &["dist", "example", "sample", "template"];
 /// Starts the name of each session's scratch folder, which no other session may see.
 pub(crate) const SCRATCH_PREFIX: &str = ".wasm-skill-scratch-";
 
+/// Starts the names that a restore uses while it works.
+pub(crate) const RESTORE_PREFIX: &str = ".wasm-skill-restoring-";
+
 /// The most that a guest gets of an entry with this name, and of everything below it.
 pub(crate) fn by_name(name: &str) -> Access {
     let name = fold(name);
     let env_file = name.strip_prefix(".env.").is_some_and(|kind| !ENV_SAMPLES.iter().any(|end| kind.ends_with(end)));
-    if env_file || SECRET.contains(&&*name) || name.starts_with(SCRATCH_PREFIX) {
+    if env_file || SECRET.contains(&&*name) || name.starts_with(SCRATCH_PREFIX) || name.starts_with(RESTORE_PREFIX) {
         Access::None
     } else if TRUSTED.contains(&&*name) {
         Access::Read

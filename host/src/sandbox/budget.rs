@@ -1,7 +1,7 @@
 //! Counting what a call uses against its limits.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -17,6 +17,7 @@ pub(crate) struct Budget {
     pub output: Arc<Meter>,
     pub written: Meter,
     pub open_files: Arc<Meter>,
+    has_ended: AtomicBool,
 }
 
 impl Budget {
@@ -28,7 +29,25 @@ impl Budget {
             output: Arc::new(Meter::new(limits.output, Stop::Output)),
             written: Meter::new(limits.written, Stop::Written),
             open_files: Arc::new(Meter::new(limits.open_files, Stop::OpenFiles)),
+            has_ended: AtomicBool::new(false),
         }
+    }
+
+    /// For the host's own work at the user's word, such as an undo. Its clock never starts.
+    pub fn unlimited() -> Self {
+        Self::new(Limits { memory: u64::MAX, written: u64::MAX, open_files: u64::MAX, ..Limits::default() })
+    }
+
+    /// Fails once long work for the call should stop: its time is up, or it has ended.
+    pub fn check(&self) -> Result<(), Stop> {
+        if self.has_ended.load(Relaxed) {
+            return Err(Stop::Time(self.limits.time));
+        }
+        self.clock.left().map(drop)
+    }
+
+    pub fn end(&self) {
+        self.has_ended.store(true, Relaxed);
     }
 }
 
@@ -51,6 +70,11 @@ impl Meter {
         let before = self.used.fetch_update(Relaxed, Relaxed, add).map_err(|_| (self.stop)(self.limit))?;
         self.peak.fetch_max(before + amount, Relaxed);
         Ok(())
+    }
+
+    /// Gives back what was spent on work that did not happen.
+    pub fn refund(&self, amount: u64) {
+        self.used.fetch_sub(amount, Relaxed);
     }
 
     /// An empty share, which gives back what it took when it is dropped.
@@ -79,7 +103,7 @@ impl Share {
 
 impl Drop for Share {
     fn drop(&mut self) {
-        self.meter.used.fetch_sub(self.amount, Relaxed);
+        self.meter.refund(self.amount);
     }
 }
 

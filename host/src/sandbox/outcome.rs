@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::journal::Conflict;
+use super::files::journal::Conflict;
 use crate::policy::Refusal;
 
 /// What came of a call that started.
@@ -118,6 +118,10 @@ pub struct Effects {
     pub rolled_back: Vec<PathBuf>,
     /// What that rollback left alone.
     pub conflicts: Vec<Conflict>,
+    /// Each file that it overwrote although someone else had edited it meanwhile, with the copy that was made first.
+    pub set_aside: Vec<(PathBuf, PathBuf)>,
+    /// The id of the dry run that it was part of. Its `changes` have then not been made.
+    pub dry_run: Option<String>,
     /// What the policy did not allow.
     pub refusals: Vec<Refusal>,
     /// The `wasm-skill grant` command with which the user could lift those refusals for good.

@@ -20,6 +20,9 @@ pub struct CallRecord {
     pub id: String,
     /// The agent run that it was part of.
     pub run: Option<String>,
+    /// The dry run that it was part of. Its `changes` were then not made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dry_run: Option<String>,
     /// When it began, in RFC 3339 and UTC.
     pub time: String,
     /// The workspace's real path.

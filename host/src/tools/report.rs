@@ -49,6 +49,10 @@ pub(super) fn with_effects(state: &State, output: ToolOutput, effects: Effects) 
         notes.push(format!("its changes to {} paths were rolled back", effects.rolled_back.len()));
     }
     notes.extend(effects.conflicts.iter().take(MAX_LISTED_CHANGES).map(ToString::to_string));
+    let set_aside = effects.set_aside.iter().take(MAX_LISTED_CHANGES);
+    notes.extend(
+        set_aside.map(|(path, copy)| format!("someone else's edit of {} is now in {}", shown(path), copy.display())),
+    );
     notes.extend(effects.leftovers.iter().map(ToString::to_string));
     notes.extend(effects.refusals.iter().map(ToString::to_string));
 

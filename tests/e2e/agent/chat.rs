@@ -125,3 +125,12 @@ fn undo_takes_back_a_whole_request_and_the_model_is_told() {
     assert!(!world.has("work/added"));
     assert!(Chat.history(&server.body(5)).last().unwrap().to_string().contains("undid the latest changes to"));
 }
+
+#[test]
+fn a_dry_run_is_shown_applied_undone_and_redone() {
+    let write = ("write", json!({"path": "note.txt", "content": "drafted\n"}));
+    let (world, server) = (World::new(), Server::play([Chat.call(&[write]), Chat.say("Done.")]));
+    let output = chat(&world, &server, &["--dry-run"], "write it\n/undo\n/changes\n/apply\n/undo\n/redo\n").ok();
+    output.says("no request since").shows("+drafted").shows("created note.txt").shows("removed note.txt");
+    assert_eq!(world.read("work/note.txt"), "drafted\n");
+}

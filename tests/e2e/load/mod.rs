@@ -1,6 +1,10 @@
 //! Load and faults. These run small here, and `tests/load` runs them at full size.
 
+#[cfg(unix)]
+mod crowd;
 mod faults;
+#[cfg(unix)]
+mod kills;
 mod paths;
 #[cfg(target_os = "linux")]
 mod soak;
@@ -16,7 +20,7 @@ use crate::library::probe;
 use crate::support::{World, guest};
 
 /// `quick`, or `full` under `tests/load`.
-fn size(quick: usize, full: usize) -> usize {
+pub fn size(quick: usize, full: usize) -> usize {
     if std::env::var_os("WASM_SKILL_TEST_SCALE").is_some() { full } else { quick }
 }
 

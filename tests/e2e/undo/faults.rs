@@ -70,7 +70,7 @@ fn version_1_is_read_and_a_newer_one_is_refused() {
         let slot = json!({ "left": { "state": { "kind": "absent" }, "hash": null } }).to_string();
         format!("{head:\n<width$}{slot:<255}\n", width = head.len().next_multiple_of(256))
     };
-    fs::write(journal_file(&world), file(2)).unwrap();
+    fs::write(journal_file(&world), file(3)).unwrap();
     world.run(&["undo"]).exits(125).says("upgrade wasm-skill");
     fs::write(journal_file(&world), file(1)).unwrap();
     world.run(&["undo"]).ok();

@@ -2,7 +2,12 @@
 
 mod conflicts;
 mod faults;
-mod random;
+mod preview;
+pub mod random;
+mod redo;
+mod scale;
+#[cfg(target_os = "linux")]
+mod users;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -17,9 +22,9 @@ use wasm_skill::{Io, Outcome, Session, Tools};
 use crate::support::{Output, World};
 
 /// Each path's type and mode, and its content or target.
-type Tree = BTreeMap<PathBuf, (u32, Vec<u8>)>;
+pub type Tree = BTreeMap<PathBuf, (u32, Vec<u8>)>;
 
-fn tree(world: &World) -> Tree {
+pub fn tree(world: &World) -> Tree {
     let (mut tree, mut folders) = (Tree::new(), vec![world.path("work")]);
     while let Some(folder) = folders.pop() {
         for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
@@ -37,7 +42,7 @@ fn tree(world: &World) -> Tree {
 }
 
 /// A workspace with files of several modes, nested and empty folders, and a link.
-fn furnished() -> World {
+pub fn furnished() -> World {
     let world = World::with_probe();
     world.write("work/a", "first\n").write("work/b", "second\n");
     world.write("work/d/a", "third\n").write("work/d/e/b", vec![0xff; 100_000]);

@@ -1,13 +1,11 @@
 //! Seeded sequences of file operations.
 
-use std::time::Duration;
-
 use super::*;
 
-struct Random(fastrand::Rng);
+pub struct Random(pub fastrand::Rng);
 
 impl Random {
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         self.0.usize(..bound)
     }
 
@@ -17,7 +15,7 @@ impl Random {
         (0..depth).map(|_| ["a", "b", "d", "e", "l"][self.below(5)]).collect::<Vec<_>>().join("/")
     }
 
-    fn steps(&mut self, count: usize) -> String {
+    pub fn steps(&mut self, count: usize) -> String {
         let step = |_| {
             let (path, other, number) = (self.path(), self.path(), self.below(50));
             match self.below(16) {
@@ -64,22 +62,4 @@ async fn any_sequence_is_undone_or_rolled_back() {
         assert!(tree(&world) == start, "seed {seed}");
     }
     assert!(changed > 100, "only {changed} sequences changed anything");
-}
-
-#[tokio::test]
-async fn a_hundred_kills_lose_no_original() {
-    let world = furnished();
-    let (session, start) = (world.session(), tree(&world));
-    for seed in 0..100 {
-        let mut random = Random(fastrand::Rng::with_seed(seed));
-        // The sleep only keeps a fast machine from finishing first.
-        let steps = format!("write a begun ; echo begun ; {} ; sleep 60000", random.steps(400));
-        let mut child = world.probe_command("sdk", "", &steps).spawn().unwrap();
-        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
-        std::thread::sleep(Duration::from_micros(random.below(40_000) as u64));
-        child.kill().unwrap();
-        assert_eq!(child.wait().unwrap().code(), None, "seed {seed}");
-        assert_eq!(session.undo(None, false).await.unwrap().conflicts, [], "seed {seed}");
-        assert!(tree(&world) == start, "seed {seed}");
-    }
 }

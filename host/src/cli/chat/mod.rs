@@ -11,13 +11,17 @@ use wasm_skill::{Error, Host, Tools};
 use crate::model::Model;
 use crate::options::Sandbox;
 use crate::servers::{ServerFlags, Servers};
+use crate::undo::Direction;
 use crate::view::{aside, describe_usage, one_line, show_event};
-use crate::{run, terminal, undo};
+use crate::{apply, changes, run, terminal, undo};
 use input::Input;
 
-const COMMANDS: [(&str, &str); 6] = [
+const COMMANDS: [(&str, &str); 9] = [
     ("skills", "list the skills, or search them with /skills WORDS"),
+    ("changes", "show how the last request changed files, or how a dry run would"),
+    ("apply", "make the changes of the dry run so far"),
     ("undo", "restore the files of the last request that changed any"),
+    ("redo", "reverse the last undo"),
     ("usage", "show the tokens used so far"),
     ("new", "start a new conversation, with the skills as they are now"),
     ("help", "show this"),
@@ -141,16 +145,40 @@ impl Chat<'_> {
             Some("help") => help()?,
             Some("skills") => self.list_skills(rest)?,
             Some("usage") => terminal::print(describe_usage(self.conversation.usage()))?,
-            Some("undo") => self.undo().await?,
+            Some("changes") => self.show_changes().await?,
+            Some("apply") => self.apply().await?,
+            Some("undo") => self.reverse(Direction::Undo).await?,
+            Some("redo") => self.reverse(Direction::Redo).await?,
             Some("new") => self.start_afresh(),
             Some(name) => self.pick_skill(name, rest).await?,
         }
         Ok(ControlFlow::Continue(()))
     }
 
-    async fn undo(&mut self) -> std::io::Result<()> {
-        match self.conversation.undo().await {
-            Ok(undone) => undo::report(self.conversation.tools().session(), &undone)?,
+    async fn show_changes(&self) -> std::io::Result<()> {
+        let session = self.conversation.tools().session();
+        match session.changes(None).await {
+            Ok(comparison) => changes::print(session, &comparison)?,
+            Err(error) => terminal::note(error),
+        }
+        Ok(())
+    }
+
+    async fn apply(&mut self) -> std::io::Result<()> {
+        match self.conversation.apply().await {
+            Ok(applied) => apply::report(self.conversation.tools().session(), &applied)?,
+            Err(error) => terminal::note(error),
+        }
+        Ok(())
+    }
+
+    async fn reverse(&mut self, direction: Direction) -> std::io::Result<()> {
+        let reversed = match direction {
+            Direction::Undo => self.conversation.undo().await,
+            Direction::Redo => self.conversation.redo().await,
+        };
+        match reversed {
+            Ok(undone) => undo::report(self.conversation.tools().session(), &undone, direction)?,
             Err(error) => terminal::note(error),
         }
         Ok(())
@@ -200,7 +228,7 @@ impl Chat<'_> {
 }
 
 fn help() -> std::io::Result<()> {
-    terminal::print("/SKILL   activate a skill; a request may follow on the same line")?;
-    COMMANDS.iter().try_for_each(|(name, effect)| terminal::print(format_args!("/{name:<7} {effect}")))?;
+    terminal::print("/SKILL    activate a skill; a request may follow on the same line")?;
+    COMMANDS.iter().try_for_each(|(name, effect)| terminal::print(format_args!("/{name:<8} {effect}")))?;
     terminal::print("Ctrl-C cancels a request. End a line with \\ to go on in the next.")
 }

@@ -1,11 +1,8 @@
 //! Changing modes and times.
 
-use std::path::Path;
 use std::time::SystemTime;
 
-use cap_fs_ext::{DirExt, SystemTimeSpec};
-use cap_std::fs::Dir;
-
+use super::backend::Operation;
 use super::find::Intent;
 use super::walk::{Entry, Place};
 use super::{Files, Kind, Result, Stat};
@@ -15,11 +12,11 @@ impl Files {
         let Some((entry, stat)) = self.find_for_attributes(path, true)? else { return Ok(()) };
         // The owner keeps what it takes to clean up after the guest.
         let mode = mode & 0o777 | if stat.kind == Kind::Folder { 0o700 } else { 0o400 };
-        self.ledger.mode_chosen(stat.id);
+        self.ledger.mode_chosen(stat.id)?;
         if mode == stat.mode {
             return Ok(());
         }
-        self.ledger.change(&[(&entry).into()], || entry.chmod(mode))
+        self.perform(&entry, &Operation::SetMode { path: entry.host.clone(), mode })
     }
 
     pub fn set_times(
@@ -30,38 +27,24 @@ impl Files {
         modified: Option<SystemTime>,
     ) -> Result<()> {
         let Some((entry, _)) = self.find_for_attributes(path, follow)? else { return Ok(()) };
-        let spec = |time| SystemTimeSpec::Absolute(cap_std::time::SystemTime::from_std(time));
-        let set = || entry.dir.set_symlink_times(&entry.name, accessed.map(spec), modified.map(spec));
-        self.ledger.change(&[(&entry).into()], set)
+        let (accessed, modified) = (accessed.map(Into::into), modified.map(Into::into));
+        self.perform(&entry, &Operation::SetTimes { path: entry.host.clone(), accessed, modified })
     }
 
     /// `None` for a device or the root of a mount, which stay as they are: tools that copy a tree into the workspace
     /// set its attributes last, and should not fail over that.
-    fn find_for_attributes(&self, path: &str, follow: bool) -> Result<Option<(Entry, Stat)>> {
+    fn find_for_attributes(&self, path: &str, follow: bool) -> Result<Option<(Entry<'_>, Stat)>> {
         let Place::Entry(entry) = self.find(path, follow, Intent::Write)? else { return Ok(None) };
-        let stat = Stat::from(&entry.existing()?);
+        let mut stat = entry.existing()?;
         match stat.kind {
-            _ if entry.name == "." => return Ok(None),
+            _ if entry.is_mount_point() => return Ok(None),
             Kind::Other => return Err(self.refuse_special(&entry)),
-            Kind::File if stat.links > 1 => self.unshare(&entry)?,
+            Kind::File if stat.links > 1 => {
+                self.unshare(&entry)?;
+                stat = entry.existing()?;
+            }
             _ => {}
         }
-        let stat = Stat::from(&entry.existing()?);
         Ok(Some((entry, stat)))
     }
-}
-
-impl Entry {
-    pub(super) fn chmod(&self, mode: u32) -> std::io::Result<()> {
-        chmod(&self.dir, self.name.as_ref(), mode)
-    }
-}
-
-pub(crate) fn chmod(dir: &Dir, name: &Path, mode: u32) -> std::io::Result<()> {
-    let mut permissions = dir.symlink_metadata(name)?.permissions();
-    #[cfg(unix)]
-    cap_std::fs::PermissionsExt::set_mode(&mut permissions, mode);
-    #[cfg(not(unix))]
-    permissions.set_readonly(mode & 0o200 == 0);
-    dir.set_permissions(name, permissions)
 }

@@ -17,6 +17,12 @@ pub(crate) enum FileError {
     Refused(Refusal),
     #[error("too many levels of symbolic links")]
     Loop,
+    /// The journal could not keep what the change would lose, so the change did not happen.
+    #[error("its original cannot be kept for undo: {0}")]
+    Unkept(io::Error),
+    /// Nothing happened. See [`pace`](super::pace).
+    #[error("it needs a thread that may block")]
+    Slow,
     /// Ends the call.
     #[error(transparent)]
     Stopped(#[from] Stop),
@@ -34,6 +40,15 @@ impl FileError {
             Self::Stopped(stop) => stop.into(),
             _ if self.is(io::ErrorKind::NotFound) => Error::NotFound(format!("{path}: no such file or folder")),
             other => Error::Invalid(format!("cannot {verb} {path}: {other}")),
+        }
+    }
+}
+
+impl From<FileError> for io::Error {
+    fn from(error: FileError) -> Self {
+        match error {
+            FileError::Io(error) => error,
+            other => Self::other(other),
         }
     }
 }

@@ -25,17 +25,29 @@ impl Intent {
 
 impl Files {
     /// Finds `path`, or refuses and notes why if the guest may not use it as it intends to.
-    pub(super) fn find(&self, path: &str, follow: bool, intent: Intent) -> Result<Place> {
+    pub(super) fn find(&self, path: &str, follow: bool, intent: Intent) -> Result<Place<'_>> {
         let path = path::join(&self.workspace, path);
         // `link/` and `link/.` name the folder that the link points at.
         let follow = follow || (intent != Intent::Write && (path.ends_with('/') || path.ends_with("/.")));
-        match self.view().walk(&path, follow) {
+        let mut place = self.walk(&path, follow);
+        if let Ok(Place::Entry(entry)) = &mut place
+            && intent != Intent::Probe
+            && entry.is_granted()
+        {
+            let rules = &self.view().rules;
+            // A skill that only reads its own files need not wait for a survey of the workspace.
+            if !rules.in_own_folder(&entry.host) {
+                rules.survey(&self.ledger.budget)?;
+                entry.access = rules.access(&entry.host);
+            }
+        }
+        match place {
             Ok(Place::Entry(entry)) if entry.access < intent.needs() => {
                 Err(self.refuse(&entry.guest, Some(&entry.host), intent))
             }
-            Ok(Place::Passage(guest)) if intent == Intent::Write => Err(self.refuse(&guest, None, intent)),
+            Ok(Place::Ancestor(guest)) if intent == Intent::Write => Err(self.refuse(&guest, None, intent)),
             Ok(Place::Entry(entry)) if intent != Intent::Write && !entry.is_granted() => {
-                if entry.metadata()?.is_none() {
+                if entry.stat()?.is_none() {
                     self.explain_absence(&entry.guest, intent);
                 }
                 Ok(Place::Entry(entry))
@@ -51,9 +63,9 @@ impl Files {
     }
 
     /// Finds a name that the guest may create, change or delete.
-    pub(super) fn find_writable(&self, path: &str, follow: bool) -> Result<Entry> {
+    pub(super) fn find_writable(&self, path: &str, follow: bool) -> Result<Entry<'_>> {
         match self.find(path, follow, Intent::Write)? {
-            Place::Entry(entry) if entry.name != "." => Ok(entry),
+            Place::Entry(entry) if !entry.is_mount_point() => Ok(entry),
             _ => Err(ErrorKind::ResourceBusy.into()),
         }
     }
@@ -61,11 +73,8 @@ impl Files {
     /// Notes that `relative`, which came in `folder`, may have been a path from the root that the guest cannot see.
     pub fn explain_if_absolute(&self, folder: &str, relative: &str) {
         let first = path::names(relative).next().unwrap_or("..");
-        let missing = |place| matches!(place, Place::Entry(entry) if matches!(entry.metadata(), Ok(None)));
-        if first != ".."
-            && relative.contains('/')
-            && self.view().walk(&path::join(folder, first), false).is_ok_and(missing)
-        {
+        let missing = |place| matches!(place, Place::Entry(entry) if matches!(entry.stat(), Ok(None)));
+        if first != ".." && relative.contains('/') && self.walk(&path::join(folder, first), false).is_ok_and(missing) {
             let guest = path::tidy(relative);
             self.explain_absence(&guest, Intent::Probe);
             if !Path::new(&guest).exists() {
@@ -75,7 +84,7 @@ impl Files {
     }
 
     /// Notes a refusal if the guest missed `guest` only because the real one is not granted.
-    fn explain_absence(&self, guest: &str, intent: Intent) {
+    pub(super) fn explain_absence(&self, guest: &str, intent: Intent) {
         let real = real_meaning(guest);
         if intent != Intent::Write || real.parent().is_some_and(Path::exists) {
             self.refuse(guest, None, intent);

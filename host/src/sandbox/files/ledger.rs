@@ -1,26 +1,27 @@
 //! The record of what one call does with files. Every change passes through here.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::rules::grant_flag;
-use super::scratch::real_meaning;
+use super::backend::Backend;
+use super::journal::{Label, Transaction};
+use super::leftovers::Written;
+use super::preview::{Rehearsal, Turn};
 use super::walk::Entry;
 use super::{FileError, Result, path};
-use crate::policy::{Access, Refusal};
-use crate::programs::WriteRoots;
-use crate::sandbox::journal::{Label, Recorder};
-use crate::sandbox::{Budget, Effects, Leftover};
+use crate::policy::Refusal;
+use crate::sandbox::budget::Share;
+use crate::sandbox::{Budget, Effects};
 
 /// A guest can provoke any number of these, and a person reads only the first few.
 const MAX_REFUSALS: usize = 20;
-const MAX_LEFTOVERS: usize = 5;
 const MAX_READS: usize = 10_000;
+/// About what a collection takes for one item, beside its text.
+const ITEM_BYTES: u64 = 64;
 
 /// A path as the guest and the host know it.
 #[derive(Clone)]
@@ -31,14 +32,7 @@ pub(super) struct Name {
     pub real: bool,
 }
 
-impl Name {
-    pub fn join(&self, relative: &Path) -> Self {
-        let guest = path::join(&self.guest, &relative.to_string_lossy());
-        Self { guest, host: self.host.join(relative), real: self.real }
-    }
-}
-
-impl From<&Entry> for Name {
+impl From<&Entry<'_>> for Name {
     fn from(entry: &Entry) -> Self {
         Self { guest: entry.guest.clone(), host: entry.host.clone(), real: entry.is_granted() }
     }
@@ -46,18 +40,15 @@ impl From<&Entry> for Name {
 
 pub(crate) struct Ledger {
     pub budget: Arc<Budget>,
-    pub label: Label,
-    roots: WriteRoots,
+    pub label: Arc<Label>,
+    destination: Destination,
     notes: Mutex<Notes>,
-    /// Locked for the whole of each change, so that closing waits for one that is under way.
-    journal: Mutex<Journaling>,
 }
 
-enum Journaling {
-    /// Nothing has been written, and the journal has not been touched.
-    Idle,
-    Recording(Box<Recorder>),
-    Closed,
+/// Where changes to the user's files go.
+enum Destination {
+    Disk(Box<Transaction>),
+    DryRun(Rehearsal),
 }
 
 /// How a call came to its end.
@@ -70,18 +61,55 @@ pub(crate) enum Closing {
     Stopped,
 }
 
-#[derive(Default)]
 struct Notes {
     refusals: Vec<Refusal>,
     refused_probes: Vec<Refusal>,
     read: BTreeSet<PathBuf>,
-    scratch: BTreeMap<String, PathBuf>,
+    scratch: Written,
     chosen_modes: HashSet<(u64, u64)>,
+    /// What each moved folder has been charged, by its identity.
+    moves: HashMap<(u64, u64), u64>,
+    open_files: Vec<Weak<Mutex<Name>>>,
+    /// For all of the above that a guest can make large.
+    memory: Share,
 }
 
 impl Ledger {
-    pub fn new(budget: Arc<Budget>, label: Label, roots: WriteRoots) -> Self {
-        Self { budget, label, roots, notes: Mutex::default(), journal: Mutex::new(Journaling::Idle) }
+    /// With a turn in a `dry_run`, the user's files stay as they are.
+    pub fn new(budget: Arc<Budget>, label: Label, dry_run: Option<Turn>) -> Self {
+        let label = Arc::new(label);
+        let destination = match dry_run {
+            Some(turn) => Destination::DryRun(Rehearsal::new(turn, &label.call, budget.clone())),
+            None => Destination::Disk(Box::new(Transaction::new(label.clone(), budget.clone()))),
+        };
+        let notes = Notes {
+            refusals: Vec::new(),
+            refused_probes: Vec::new(),
+            read: BTreeSet::new(),
+            scratch: Written::default(),
+            chosen_modes: HashSet::new(),
+            moves: HashMap::new(),
+            open_files: Vec::new(),
+            memory: budget.memory.share(),
+        };
+        Self { budget, label, destination, notes: Mutex::new(notes) }
+    }
+
+    pub(super) fn backend(&self) -> &dyn Backend {
+        match &self.destination {
+            Destination::Disk(transaction) => &**transaction,
+            Destination::DryRun(rehearsal) => rehearsal,
+        }
+    }
+
+    /// Refuses, in a dry run, what would have an effect beyond files.
+    pub fn check_not_dry_run(&self, action: impl FnOnce() -> String) -> Result<(), Refusal> {
+        if matches!(self.destination, Destination::Disk(_)) {
+            return Ok(());
+        }
+        let refusal = Refusal::new(action(), "a dry run cannot preview that; run it without --dry-run", None);
+        self.note(&refusal, false);
+        Err(refusal)
     }
 
     /// Notes a refusal. That of a mere `probe` is told only if the call fails.
@@ -98,77 +126,75 @@ impl Ledger {
         FileError::Refused(refusal)
     }
 
-    pub(super) fn read(&self, entry: &Entry) {
-        let read = &mut self.notes.lock().read;
-        if entry.is_granted() && read.len() < MAX_READS {
-            read.insert(entry.host.clone());
+    pub(super) fn read(&self, entry: &Entry) -> Result<()> {
+        let notes = &mut *self.notes.lock();
+        if entry.is_granted() && notes.read.len() < MAX_READS && notes.read.insert(entry.host.clone()) {
+            notes.memory.grow(ITEM_BYTES + entry.host.as_os_str().len() as u64)?;
         }
+        Ok(())
     }
 
-    /// Runs an operation that may create, replace or delete each of `names`.
-    pub(super) fn change<T>(&self, names: &[Name], operation: impl FnOnce() -> io::Result<T>) -> Result<T> {
-        // No operation spans the scratch space and the user's files.
-        let Some(first) = names.first().filter(|name| name.real) else { return self.in_scratch(names, operation) };
-        self.recorded(first, |recorder| {
-            let mut kept = Vec::new();
-            let ready = names.iter().try_for_each(|name| {
-                self.budget.clock.left()?;
-                self.roots.before_change(&name.host).map_err(|e| self.unkept(name, e.into()))?;
-                kept.push(recorder.before_change(&name.host, &self.budget).map_err(|e| self.unkept(name, e))?);
-                Ok(())
-            });
-            let result = ready.and_then(|()| Ok(operation()?));
-            kept.into_iter().try_for_each(|index| recorder.after_change(index))?;
-            result
-        })
-    }
-
-    /// Runs an operation that changes the open `file`.
-    pub(super) fn write(&self, name: &Name, file: &File, operation: impl FnOnce() -> io::Result<()>) -> Result<()> {
-        if !name.real {
-            return self.in_scratch(std::slice::from_ref(name), operation);
+    /// Charges `bytes` for a change, unless that is put off to another thread.
+    pub(super) fn spending<T>(&self, bytes: u64, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.budget.written.spend(bytes)?;
+        let result = change();
+        if matches!(result, Err(FileError::Slow)) {
+            self.budget.written.refund(bytes);
         }
-        self.recorded(name, |recorder| {
-            self.roots.before_change(&name.host).map_err(|e| self.unkept(name, e.into()))?;
-            let kept = recorder.before_write(&name.host, file, &self.budget).map_err(|e| self.unkept(name, e))?;
-            let result = operation();
-            Ok(recorder.after_write(&kept, file).and(result)?)
-        })
+        result
     }
 
-    fn in_scratch<T>(&self, names: &[Name], operation: impl FnOnce() -> io::Result<T>) -> Result<T> {
-        let result = operation()?;
-        self.notes.lock().scratch.extend(names.iter().map(|name| (name.guest.clone(), name.host.clone())));
-        Ok(result)
-    }
-
-    fn recorded<T>(&self, name: &Name, work: impl FnOnce(&mut Recorder) -> Result<T>) -> Result<T> {
-        let journal = &mut *self.journal.lock();
-        if matches!(journal, Journaling::Idle) {
-            let recorder = Recorder::start(&self.label).map_err(|error| self.unkept(name, error.into()))?;
-            *journal = Journaling::Recording(Box::new(recorder));
-        }
-        match journal {
-            Journaling::Recording(recorder) => work(recorder),
-            _ => Err(io::Error::other("the call has ended").into()),
-        }
-    }
-
-    /// Tells the user why a change did not happen. The guest gets the system's own error.
-    fn unkept(&self, name: &Name, error: FileError) -> FileError {
-        if let FileError::Io(cause) = &error {
+    /// Runs a change to `name`. If the journal refuses it, the user is told why, and the guest gets the system's error.
+    pub(super) fn changing<T>(&self, name: &Name, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        let result = change();
+        if let Err(error @ FileError::Unkept(cause)) = &result {
             let remedy = match cause.kind() {
                 ErrorKind::Other | ErrorKind::QuotaExceeded | ErrorKind::InvalidData => "",
                 _ => "; check that WASM_SKILL_HOME, or the user's data folder, is writable and has room",
             };
-            let reason = format!("its original cannot be kept for undo: {cause}{remedy}");
-            self.note(&Refusal::new(format!("change {}", name.guest), reason, None), false);
+            self.note(&Refusal::new(format!("change {}", name.guest), format!("{error}{remedy}"), None), false);
+        } else if result.is_ok() && !name.real {
+            self.notes.lock().scratch.note(&name.guest, &name.host);
         }
-        error
+        result
     }
 
-    pub(super) fn mode_chosen(&self, file: (u64, u64)) {
-        self.notes.lock().chosen_modes.insert(file);
+    /// Charges for the `bytes` that it takes to list what moves with a folder, when the call is summed up.
+    pub(super) fn will_list_move(&self, folder: &Entry, id: (u64, u64), bytes: u64) -> Result<()> {
+        let notes = &mut *self.notes.lock();
+        if folder.is_granted() {
+            let charged = notes.moves.entry(id).or_default();
+            notes.memory.grow(bytes.saturating_sub(*charged))?;
+            *charged = bytes.max(*charged);
+        }
+        Ok(())
+    }
+
+    /// The name of an open file, which [`Ledger::moved`] keeps right.
+    pub(super) fn follow(&self, name: Name) -> Arc<Mutex<Name>> {
+        let name = Arc::new(Mutex::new(name));
+        let open_files = &mut self.notes.lock().open_files;
+        open_files.retain(|other| other.strong_count() > 0);
+        open_files.push(Arc::downgrade(&name));
+        name
+    }
+
+    pub(super) fn moved(&self, from: &Path, to: &Entry) {
+        for name in self.notes.lock().open_files.iter().filter_map(Weak::upgrade) {
+            let name = &mut *name.lock();
+            if let Ok(inside) = name.host.strip_prefix(from) {
+                name.guest = path::tidy(&path::join(&to.guest, &inside.to_string_lossy()));
+                name.host = to.host.iter().chain(inside).collect();
+            }
+        }
+    }
+
+    pub(super) fn mode_chosen(&self, file: (u64, u64)) -> Result<()> {
+        let notes = &mut *self.notes.lock();
+        if notes.chosen_modes.insert(file) {
+            notes.memory.grow(ITEM_BYTES)?;
+        }
+        Ok(())
     }
 
     /// Whether the guest gave this file its mode on purpose.
@@ -176,30 +202,30 @@ impl Ledger {
         self.notes.lock().chosen_modes.contains(&file)
     }
 
+    /// Whether [`Ledger::close`] may take long.
+    pub fn has_work_to_close(&self) -> bool {
+        match &self.destination {
+            Destination::Disk(transaction) => transaction.has_begun(),
+            Destination::DryRun(_) => true,
+        }
+    }
+
     /// Sums the call up. Nothing can be changed afterwards.
     pub fn close(&self, closing: Closing) -> Effects {
+        self.budget.end();
         let mut effects = Effects { id: self.label.call.clone(), ..Effects::default() };
-        match std::mem::replace(&mut *self.journal.lock(), Journaling::Closed) {
-            Journaling::Recording(recorder) if closing == Closing::Stopped => recorder.roll_back(&mut effects),
-            Journaling::Recording(recorder) => recorder.commit(&mut effects),
-            _ => {}
+        match &self.destination {
+            Destination::Disk(transaction) => transaction.close(closing, &mut effects),
+            Destination::DryRun(rehearsal) => rehearsal.close(closing, &mut effects),
         }
-        let mut notes = std::mem::take(&mut *self.notes.lock());
+        let notes = &mut *self.notes.lock();
+        effects.refusals.append(&mut notes.refusals);
         if closing != Closing::Succeeded {
-            notes.refused_probes.retain(|probe| !notes.refusals.contains(probe));
-            notes.refusals.append(&mut notes.refused_probes);
+            notes.refused_probes.retain(|probe| !effects.refusals.contains(probe));
+            effects.refusals.append(&mut notes.refused_probes);
         }
-        // Hidden files are caches and settings, which nobody waits for.
-        let is_result =
-            |guest: &str, host: &Path| !guest.contains("/.") && host.symlink_metadata().is_ok_and(|m| m.is_file());
-        let leftovers = notes.scratch.into_iter().filter(|(guest, host)| is_result(guest, host)).take(MAX_LEFTOVERS);
-        let leftovers =
-            leftovers.map(|(path, _)| Leftover { flag: grant_flag(&real_meaning(&path), Access::Write), path });
-        Effects {
-            read: Vec::from_iter(notes.read),
-            refusals: notes.refusals,
-            leftovers: leftovers.collect(),
-            ..effects
-        }
+        effects.read = Vec::from_iter(std::mem::take(&mut notes.read));
+        effects.leftovers = std::mem::take(&mut notes.scratch).leftovers();
+        effects
     }
 }

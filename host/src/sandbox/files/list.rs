@@ -3,8 +3,8 @@
 use std::io::ErrorKind;
 
 use super::find::Intent;
-use super::walk::{Place, enter};
-use super::{Files, Kind, Result, path};
+use super::walk::Place;
+use super::{Files, Kind, Result, pace, path};
 use crate::policy::{Access, Refusal};
 
 impl Files {
@@ -13,32 +13,32 @@ impl Files {
     pub fn list(&self, path: &str) -> Result<Vec<(String, Kind)>> {
         let folder = match self.find(path, true, Intent::Read)? {
             Place::Entry(entry) => entry,
-            Place::Passage(_) => return Ok(Vec::new()),
+            Place::Ancestor(_) => return Ok(Vec::new()),
             Place::Device(_) => return Err(ErrorKind::NotADirectory.into()),
         };
-        let view = self.view();
-        let mut entries = Vec::new();
-        for entry in enter(&folder)?.entries()? {
-            let entry = entry?;
-            let Ok(name) = entry.file_name().into_string() else {
-                let action = format!("list {}", path::join(&folder.guest, &entry.file_name().to_string_lossy()));
-                self.ledger.note(&Refusal::new(action, "its name is not UTF-8; rename it", None), false);
+        if folder.existing()?.kind != Kind::Folder {
+            return Err(ErrorKind::NotADirectory.into());
+        }
+        let (view, budget) = (self.view(), &self.ledger.budget);
+        let (mut entries, mut memory) = (Vec::new(), budget.memory.share());
+        for (index, entry) in folder.backend.list(&folder.host)?.enumerate() {
+            if index >= pace::QUICK_NAMES {
+                pace::slow()?;
+                budget.check()?;
+            }
+            let (name, kind) = entry?;
+            let action = || format!("list {}", path::join(&folder.guest, &name.to_string_lossy()));
+            let host = folder.host.join(&name);
+            let Some(text) = name.to_str() else {
+                self.ledger.note(&Refusal::new(action(), "its name is not UTF-8; rename it", None), false);
                 continue;
             };
-            let host = folder.host.join(&name);
-            if view.access(&folder.mount, &host) == Access::None {
+            if view.access(&folder.mount, &host) > Access::None {
+                memory.grow((size_of::<(String, Kind)>() + text.len()) as u64)?;
+                entries.push((text.to_owned(), kind));
+            } else if let (reason, flag @ Some(_)) = view.rules.explain(&host, Access::Read) {
                 // Told only if the call fails, as it may when it cannot delete a folder that looks empty.
-                if let (reason, flag @ Some(_)) = view.rules.explain(&host, Access::Read) {
-                    self.ledger
-                        .note(&Refusal::new(format!("list {}", path::join(&folder.guest, &name)), reason, flag), true);
-                }
-            } else {
-                let kind = match entry.file_type()?.into() {
-                    // Some filesystems give no type with the name.
-                    Kind::Other => entry.metadata().map_or(Kind::Other, |found| found.file_type().into()),
-                    kind => kind,
-                };
-                entries.push((name, kind));
+                self.ledger.note(&Refusal::new(action(), reason, flag), true);
             }
         }
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));

@@ -19,7 +19,7 @@ impl Files {
         (!in_place).then_some(entry.host)
     }
 
-    fn visible(&self, path: &str, follow: bool) -> Option<Entry> {
-        if let Ok(Place::Entry(entry)) = self.view().walk(path, follow) { Some(entry) } else { None }
+    fn visible(&self, path: &str, follow: bool) -> Option<Entry<'_>> {
+        if let Ok(Place::Entry(entry)) = self.walk(path, follow) { Some(entry) } else { None }
     }
 }

@@ -3,12 +3,10 @@
 use std::io::ErrorKind;
 use std::sync::Arc;
 
-use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
-use cap_std::fs::{File, OpenOptions};
-
+use super::backend::Purpose;
 use super::find::Intent;
 use super::walk::{Entry, Place};
-use super::{Device, FileError, Files, Kind, OpenFile, Result, Stat};
+use super::{Device, FileError, Files, Kind, OpenFile, Result};
 use crate::policy::Refusal;
 
 /// How to open something. The fields are those of `open(2)`.
@@ -40,12 +38,12 @@ impl Files {
         let folder = |path| Ok(Handle::Folder { path, stands_for_root: false });
         let intent = if writes { Intent::Write } else { Intent::Read };
         let entry = match self.find(path, how.follow && !how.exclusive, intent)? {
-            Place::Passage(guest) => return folder(guest),
+            Place::Ancestor(guest) => return folder(guest),
             Place::Device(_) if how.folder => return Err(ErrorKind::NotADirectory.into()),
             Place::Device(device) => return Ok(Handle::Device(device)),
             Place::Entry(entry) => entry,
         };
-        let found = entry.metadata()?.as_ref().map(Stat::from);
+        let found = entry.stat()?;
         let wants_folder = how.folder || path.ends_with('/');
         match found.as_ref().map(|stat| stat.kind) {
             Some(_) if how.create && how.exclusive => return Err(ErrorKind::AlreadyExists.into()),
@@ -60,21 +58,27 @@ impl Files {
 
         let mut slot = self.ledger.budget.open_files.share();
         slot.grow(1)?;
+        let purpose = match how.truncate {
+            true => Purpose::Overwrite,
+            false if writes => Purpose::Write,
+            false => Purpose::Read,
+        };
+        let open = || entry.backend.open(&entry.host, purpose);
         let file = match &found {
             None => self.create_file(&entry).or_else(|error| match error.is(ErrorKind::AlreadyExists) {
                 // Another call got there first.
-                true if !how.exclusive => open_regular(&entry, true),
+                true if !how.exclusive => open(),
                 _ => Err(error),
             })?,
             Some(stat) if writes && stat.links > 1 => {
-                open_regular(&entry, true)?;
+                open()?;
                 self.unshare(&entry)?;
-                open_regular(&entry, true)?
+                open()?
             }
-            Some(_) => open_regular(&entry, writes)?,
+            Some(_) => open()?,
         };
         if how.read && found.is_some() && !how.truncate {
-            self.ledger.read(&entry);
+            self.ledger.read(&entry)?;
         }
         let file = OpenFile::new(file, &entry, how.read || !writes, how.write || how.truncate, &self.ledger, slot);
         if how.truncate && file.stat()?.size > 0 {
@@ -87,15 +91,4 @@ impl Files {
         let reason = "it is a pipe, socket or device, which would reach beyond the sandbox";
         self.ledger.refuse(Refusal::new(format!("use {}", entry.guest), reason, None))
     }
-}
-
-/// Opens what was a regular file a moment ago, without waiting or following if it has been swapped since.
-pub(super) fn open_regular(entry: &Entry, write: bool) -> Result<File> {
-    let mut options = OpenOptions::new();
-    let file =
-        entry.dir.open_with(&entry.name, options.read(true).write(write).follow(FollowSymlinks::No).nonblock(true))?;
-    if !file.metadata()?.is_file() {
-        return Err(ErrorKind::Unsupported.into());
-    }
-    Ok(file)
 }

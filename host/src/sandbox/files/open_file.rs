@@ -1,22 +1,22 @@
 //! Reading and writing an open file.
 
-use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
+use std::fs::File;
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use cap_std::fs::Metadata;
 use parking_lot::Mutex;
 
+use super::backend::{Backend, Disk, Edit, read_at};
 use super::ledger::Name;
 use super::walk::Entry;
-use super::{Ledger, Result, Stat};
+use super::{Ledger, Result, Stat, pace};
 use crate::sandbox::budget::Share;
 
 pub(crate) struct OpenFile {
-    /// Locked because each use starts by seeking.
-    file: Mutex<std::fs::File>,
-    /// What it was called when it was opened.
-    name: Name,
+    file: File,
+    /// The ledger keeps it up to date when this call moves the file or a folder above it.
+    name: Arc<Mutex<Name>>,
     pub readable: bool,
     pub writable: bool,
     ledger: Arc<Ledger>,
@@ -25,23 +25,22 @@ pub(crate) struct OpenFile {
 
 impl OpenFile {
     pub(super) fn new(
-        file: cap_std::fs::File,
+        file: File,
         entry: &Entry,
         readable: bool,
         writable: bool,
         ledger: &Arc<Ledger>,
         slot: Share,
     ) -> Self {
-        let (file, name) = (Mutex::new(file.into_std()), entry.into());
-        Self { file, name, readable, writable, ledger: ledger.clone(), _slot: slot }
+        Self { file, name: ledger.follow(entry.into()), readable, writable, ledger: ledger.clone(), _slot: slot }
     }
 
-    pub fn path(&self) -> &str {
-        &self.name.guest
+    pub fn path(&self) -> String {
+        self.name.lock().guest.clone()
     }
 
     pub fn stat(&self) -> Result<Stat> {
-        Ok(Stat::from(&Metadata::from_file(&self.file.lock())?))
+        Ok(Stat::of_file(&self.file)?)
     }
 
     /// At most `length` bytes, and none at the end of the file.
@@ -49,52 +48,51 @@ impl OpenFile {
         if !self.readable {
             return Err(ErrorKind::PermissionDenied.into());
         }
-        let mut file = self.file.lock();
-        file.seek(SeekFrom::Start(offset))?;
-        let mut bytes = Vec::with_capacity(length);
-        (&*file).take(length as u64).read_to_end(&mut bytes)?;
+        let (mut bytes, mut filled) = (vec![0; length], 0);
+        while filled < length
+            && let count @ 1.. = read_at(&self.file, offset.saturating_add(filled as u64), &mut bytes[filled..])?
+        {
+            filled += count;
+        }
+        bytes.truncate(filled);
         Ok(bytes)
     }
 
     /// Writes at `offset`, or at the end.
     pub fn write_at(&self, offset: Option<u64>, bytes: &[u8]) -> Result<()> {
-        if bytes.is_empty() {
-            return Ok(());
-        }
-        // A hole takes no disk here, but it does in every copy that is made of the file.
-        let cost = |size| (bytes.len() as u64).saturating_add(offset.map_or(0, |offset| offset.saturating_sub(size)));
-        self.change(cost, |mut file| {
-            file.seek(offset.map_or(SeekFrom::End(0), SeekFrom::Start))?;
-            file.write_all(bytes)
-        })
+        if bytes.is_empty() { Ok(()) } else { self.edit(&Edit::Write(offset, bytes)) }
     }
 
     pub fn set_len(&self, length: u64) -> Result<()> {
-        self.change(|size| length.saturating_sub(size), |file| file.set_len(length))
+        self.edit(&Edit::Resize(length))
     }
 
     pub fn set_times(&self, accessed: Option<SystemTime>, modified: Option<SystemTime>) -> Result<()> {
-        let times = std::fs::FileTimes::new();
-        let times = accessed.map_or(times, |time| times.set_accessed(time));
-        let times = modified.map_or(times, |time| times.set_modified(time));
-        self.change(|_| 0, |file| file.set_times(times))
+        self.edit(&Edit::SetTimes { accessed: accessed.map(Into::into), modified: modified.map(Into::into) })
     }
 
     pub fn sync(&self) -> Result<()> {
-        Ok(self.file.lock().sync_data()?)
+        pace::slow()?;
+        Ok(self.file.sync_data()?)
     }
 
-    /// `cost` turns the file's present size into the bytes that the change is charged.
-    fn change(
-        &self,
-        cost: impl FnOnce(u64) -> u64,
-        change: impl FnOnce(&std::fs::File) -> std::io::Result<()>,
-    ) -> Result<()> {
+    fn edit(&self, edit: &Edit) -> Result<()> {
         if !self.writable {
             return Err(ErrorKind::PermissionDenied.into());
         }
-        let file = self.file.lock();
-        self.ledger.budget.written.spend(cost(file.metadata()?.len()))?;
-        self.ledger.write(&self.name, &file, || change(&file))
+        let size = self.file.metadata()?.len();
+        // A hole takes no disk here, but it does in every copy that is made of the file.
+        let (cost, work) = match *edit {
+            Edit::Write(offset, bytes) => {
+                let hole = offset.map_or(0, |offset| offset.saturating_sub(size));
+                (hole.saturating_add(bytes.len() as u64), bytes.len() as u64)
+            }
+            Edit::Resize(length) => (length.saturating_sub(size), size.saturating_sub(length)),
+            Edit::SetTimes { .. } => (0, 0),
+        };
+        pace::slow_above(work)?;
+        let name = self.name.lock().clone();
+        let backend: &dyn Backend = if name.real { self.ledger.backend() } else { &Disk };
+        self.ledger.spending(cost, || self.ledger.changing(&name, || backend.edit(&name.host, &self.file, edit)))
     }
 }

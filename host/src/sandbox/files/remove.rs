@@ -2,27 +2,32 @@
 
 use std::io::ErrorKind;
 
-use cap_fs_ext::DirExt;
-
-use super::{Files, Kind, Result};
+use super::backend::Operation;
+use super::walk::Entry;
+use super::{Files, Kind, Result, pace};
 
 impl Files {
     /// Deletes a file or a link.
     pub fn remove_file(&self, path: &str) -> Result<()> {
         let entry = self.find_writable(path, false)?;
-        match entry.existing()?.file_type().into() {
+        let stat = entry.existing()?;
+        match stat.kind {
             Kind::Folder => Err(ErrorKind::IsADirectory.into()),
             Kind::Other => Err(self.refuse_special(&entry)),
-            _ => self.ledger.change(&[(&entry).into()], || entry.dir.remove_file_or_symlink(&entry.name)),
+            _ => pace::slow_above(stat.size).and_then(|()| self.remove(&entry)),
         }
     }
 
     /// Deletes an empty folder.
     pub fn remove_dir(&self, path: &str) -> Result<()> {
         let entry = self.find_writable(path, false)?;
-        if !entry.existing()?.is_dir() {
+        if entry.existing()?.kind != Kind::Folder {
             return Err(ErrorKind::NotADirectory.into());
         }
-        self.ledger.change(&[(&entry).into()], || entry.dir.remove_dir(&entry.name))
+        self.remove(&entry)
+    }
+
+    pub(super) fn remove(&self, entry: &Entry) -> Result<()> {
+        self.perform(entry, &Operation::Remove { path: entry.host.clone() })
     }
 }

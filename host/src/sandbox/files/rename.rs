@@ -1,36 +1,42 @@
 //! Renaming. What moves must be writable where it is and where it lands, down to the last name in a folder.
 
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cap_fs_ext::DirExt;
-use cap_std::fs::{Dir, File, OpenOptions};
-
-use super::ledger::Name;
+use super::backend::{Edit, Operation, Purpose, read_at};
+use super::create::ENTRY_BYTES;
 use super::link::climbs;
-use super::open::open_regular;
-use super::walk::{Entry, MAX_PATH_DEPTH, enter, link_text};
-use super::{Files, Kind, Result, Stat, path};
+use super::walk::{Entry, MAX_PATH_DEPTH};
+use super::{Files, Kind, Result, Stat, pace, path};
 use crate::policy::{Access, Refusal};
+
+const COPY_BYTES: usize = 256 << 10;
 
 impl Files {
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
+        // An editor saves by renaming a new file over the old one, and WASI gave it no way to copy the mode.
+        self.rename_with(from, to, |source| !self.ledger.is_mode_chosen(source.id))
+    }
+
+    /// `takes_mode` says whether a file takes on the mode of the file that it replaces.
+    pub(super) fn rename_with(&self, from: &str, to: &str, takes_mode: impl Fn(&Stat) -> bool) -> Result<()> {
         let (from, to) = (self.find_writable(from, false)?, self.find_writable(to, false)?);
-        let source = Stat::from(&from.existing()?);
-        let replaced = to.metadata()?.as_ref().map(Stat::from);
-        if from.host == to.host {
+        let _lock = self.lock_tree(&to)?;
+        let (source, replaced) = (from.existing()?, to.stat()?);
+        if from.host == to.host || replaced.as_ref().is_some_and(|old| old.id == source.id && old.links > 1) {
             return Ok(());
         }
         match (source.kind, replaced.as_ref().map(|stat| stat.kind)) {
             (Kind::Other, _) => return Err(self.refuse_special(&from)),
             (_, Some(Kind::Other)) => return Err(self.refuse_special(&to)),
             (Kind::File | Kind::Link, Some(Kind::Folder)) => return Err(ErrorKind::IsADirectory.into()),
-            _ => {}
+            (Kind::Folder, Some(Kind::File | Kind::Link)) => return Err(ErrorKind::NotADirectory.into()),
+            _ => self.check_makes_no_repository(&to, source.kind)?,
         }
-        // An editor saves by renaming a new file over the old one, and WASI gave it no way to copy the mode.
+        pace::slow_above(replaced.as_ref().map_or(0, |old| old.size))?;
         let kept_mode = replaced
-            .filter(|old| old.kind == Kind::File && source.kind == Kind::File && !self.ledger.is_mode_chosen(source.id))
+            .filter(|old| old.kind == Kind::File && source.kind == Kind::File && takes_mode(&source))
             .map(|old| old.mode)
             .filter(|mode| *mode != source.mode);
 
@@ -38,77 +44,89 @@ impl Files {
             if source.kind != Kind::File {
                 return Err(ErrorKind::CrossesDevices.into());
             }
-            self.replace_with_copy(&to, open_regular(&from, false)?, kept_mode)?;
-            return self.ledger.change(&[(&from).into()], || from.dir.remove_file(&from.name));
+            self.replace_with_copy(&to, &from, kept_mode)?;
+            return self.remove(&from);
         }
-
-        let mut names = vec![Name::from(&from), Name::from(&to)];
         if source.kind != Kind::File {
             self.check_not_sheltering(&from, "move")?;
             self.check_not_sheltering(&to, "move a folder or link to")?;
         }
         match source.kind {
-            Kind::Link => self.check_link(&to, &to.guest, &link_text(&from.dir.read_link_contents(&from.name)?)?)?,
-            Kind::Folder => self.check_contents(&*enter(&from)?, Path::new(""), &from, &to, &mut names)?,
+            Kind::Link => self.check_link(&to, &from.backend.read_link(&from.host)?)?,
+            Kind::Folder => {
+                pace::slow()?;
+                let bytes = self.check_contents(&from, &from, &to, 0)?;
+                self.ledger.will_list_move(&from, source.id, bytes)?;
+            }
             _ => {}
         }
-        self.ledger.change(&names, || {
-            from.dir.rename(&from.name, &to.dir, &to.name)?;
-            kept_mode.filter(|_| source.links == 1).map_or(Ok(()), |mode| to.chmod(mode))
-        })
+        self.perform(&to, &Operation::Rename { from: from.host, to: to.host.clone() })?;
+        match kept_mode.filter(|_| source.links == 1) {
+            Some(mode) => self.perform(&to, &Operation::SetMode { path: to.host.clone(), mode }),
+            None => Ok(()),
+        }
     }
 
-    /// Checks what lies in `dir`, which is `inside` the folder that moves, and adds its old and new names to `names`.
-    fn check_contents(&self, dir: &Dir, inside: &Path, from: &Entry, to: &Entry, names: &mut Vec<Name>) -> Result<()> {
-        let (view, depth) = (self.view(), inside.iter().count());
+    /// Checks what lies in the folder `old`, which is `depth` below `moved` and becomes `new`. Returns the size of all
+    /// those paths, old and new.
+    fn check_contents(&self, moved: &Entry, old: &Entry, new: &Entry, depth: usize) -> Result<u64> {
         if depth > MAX_PATH_DEPTH {
             return Err(ErrorKind::InvalidFilename.into());
         }
-        for child in dir.entries()? {
-            self.ledger.budget.clock.left()?;
-            let name = child?.file_name();
-            let relative = inside.join(&name);
-            let [old, new] = [from, to].map(|end| Name::from(end).join(&relative));
-            let kind = Kind::from(dir.symlink_metadata(&name)?.file_type());
-            for end in [&old, &new] {
-                if kind == Kind::Other || view.access(&from.mount, &end.host) < Access::Write {
-                    let reason = format!("that would move {}, which is protected", end.guest);
-                    let flag = view.rules.explain(&end.host, Access::Write).1.filter(|_| kind != Kind::Other);
-                    return Err(self.ledger.refuse(Refusal::new(format!("move {}", from.guest), reason, flag)));
-                }
+        let mut bytes = 0;
+        for child in old.backend.list(&old.host)? {
+            self.ledger.budget.check()?;
+            let (name, kind) = child?;
+            let (old, new) = (self.child(old, &name), self.child(new, &name));
+            if let Some(end) = [&old, &new].into_iter().find(|end| kind == Kind::Other || end.access < Access::Write) {
+                let reason = format!("that would move {}, which is protected", end.guest);
+                let flag = self.view().rules.explain(&end.host, Access::Write).1.filter(|_| kind != Kind::Other);
+                return Err(self.ledger.refuse(Refusal::new(format!("move {}", moved.guest), reason, flag)));
             }
-            if kind == Kind::Link {
-                let target = link_text(&dir.read_link_contents(&name)?)?;
-                let moves_along = !target.starts_with('/') && climbs(&target).is_some_and(|climbs| climbs <= depth);
-                if !moves_along {
-                    self.check_link(to, &new.guest, &target)?;
+            bytes += (old.host.as_os_str().len() + new.host.as_os_str().len() + 2 * size_of::<Entry>()) as u64;
+            match kind {
+                Kind::Folder => bytes += self.check_contents(moved, &old, &new, depth + 1)?,
+                Kind::Link => {
+                    let target = old.backend.read_link(&old.host)?;
+                    let moves_along = !target.starts_with('/') && climbs(&target).is_some_and(|climbs| climbs <= depth);
+                    if moves_along { self.check_link_is_not_searched(&new) } else { self.check_link(&new, &target) }?
                 }
-            }
-            names.extend([old, new]);
-            if kind == Kind::Folder {
-                self.check_contents(&dir.open_dir_nofollow(&name)?, &relative, from, to, names)?;
+                _ => {}
             }
         }
-        Ok(())
+        Ok(bytes)
     }
 
-    /// Puts a copy of `source` at `entry` in one step, with `mode` or else the mode of the source.
-    pub(super) fn replace_with_copy(&self, entry: &Entry, mut source: File, mode: Option<u32>) -> Result<()> {
-        let stat = Stat::from(&source.metadata()?);
-        self.ledger.budget.written.spend(stat.size.saturating_add(super::create::ENTRY_BYTES))?;
-        let name =
-            format!(".wasm-skill-{:016x}", getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?);
-        let host: PathBuf = entry.host.with_file_name(&name);
-        let guest = path::join(path::parent(&entry.guest).unwrap_or("/"), &name);
-        let copy = Entry { name, guest, host, ..entry.clone() };
-        self.ledger.change(&[(&copy).into(), entry.into()], || {
-            let mut file = copy.dir.open_with(&copy.name, OpenOptions::new().write(true).create_new(true))?;
-            let placed = copy
-                .chmod(mode.unwrap_or(stat.mode))
-                .and_then(|()| io::copy(&mut source, &mut file))
-                .and_then(|_| file.into_std().set_modified(stat.modified))
-                .and_then(|()| copy.dir.rename(&copy.name, &entry.dir, &entry.name));
-            placed.inspect_err(|_| drop(copy.dir.remove_file(&copy.name)))
+    fn child<'a>(&self, folder: &Entry<'a>, name: &OsStr) -> Entry<'a> {
+        let (guest, host) = (path::join(&folder.guest, &name.to_string_lossy()), folder.host.join(name));
+        let access = self.view().access(&folder.mount, &host);
+        Entry { guest, host, access, mount: folder.mount.clone(), backend: folder.backend }
+    }
+
+    /// Puts a copy of the file `source` at `entry` in one step, with `mode` or else the mode of the source.
+    pub(super) fn replace_with_copy(&self, entry: &Entry, source: &Entry, mode: Option<u32>) -> Result<()> {
+        pace::slow()?;
+        let source = source.backend.open(&source.host, Purpose::Read)?;
+        let stat = Stat::of_file(&source)?;
+        self.ledger.budget.written.spend(stat.size.saturating_add(ENTRY_BYTES))?;
+        let random = getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?;
+        let (backend, copy) = (entry.backend, entry.host.with_file_name(format!(".wasm-skill-{random:016x}")));
+        self.ledger.changing(&entry.into(), || {
+            let file = backend.create_file(&copy)?;
+            let place = || {
+                backend.perform(&Operation::SetMode { path: copy.clone(), mode: mode.unwrap_or(stat.mode) })?;
+                let (mut buffer, mut offset) = (vec![0; COPY_BYTES], 0);
+                while let count @ 1.. = read_at(&source, offset, &mut buffer)?
+                    && offset < stat.size
+                {
+                    self.ledger.budget.check()?;
+                    backend.edit(&copy, &file, &Edit::Write(Some(offset), &buffer[..count]))?;
+                    offset += count as u64;
+                }
+                backend.edit(&copy, &file, &Edit::SetTimes { accessed: None, modified: Some(stat.modified.into()) })?;
+                backend.perform(&Operation::Rename { from: copy.clone(), to: entry.host.clone() })
+            };
+            place().inspect_err(|_| drop(backend.perform(&Operation::Remove { path: copy.clone() })))
         })
     }
 }

@@ -5,10 +5,7 @@ mod folder;
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use cap_std::ambient_authority;
-use cap_std::fs::Dir;
 use parking_lot::Mutex;
 #[cfg(not(unix))]
 use tempfile::TempDir as Folder;
@@ -29,14 +26,13 @@ pub(crate) struct Scratch {
 
 impl Scratch {
     /// The real folder behind [`TMP`] or [`HOME`].
-    pub(super) fn open(&self, guest_path: &str) -> io::Result<(Arc<Dir>, PathBuf)> {
+    pub(super) fn folder(&self, guest_path: &str) -> io::Result<PathBuf> {
         let mut slot = self.root.lock();
         let root = match &mut *slot {
             Some(root) => root,
             empty => empty.insert(create()?),
         };
-        let path = root.path().join(if guest_path == TMP { "tmp" } else { "home" });
-        Ok((Arc::new(Dir::open_ambient_dir(&path, ambient_authority())?), path))
+        Ok(root.path().join(if guest_path == TMP { "tmp" } else { "home" }))
     }
 }
 

@@ -1,8 +1,9 @@
 //! What is known of a file without opening it.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use cap_std::fs::{FileType, Metadata};
+use serde::{Deserialize, Serialize};
 
 use super::find::Intent;
 use super::walk::Place;
@@ -61,6 +62,10 @@ pub(crate) struct Stat {
     pub size: u64,
     /// The nine permission bits.
     pub mode: u32,
+    /// The setuid, setgid and sticky bits, which guests neither see nor set.
+    pub special_bits: u32,
+    /// User and group.
+    pub owner: Option<(u32, u32)>,
     /// Device and inode.
     pub id: (u64, u64),
     pub links: u64,
@@ -70,6 +75,10 @@ pub(crate) struct Stat {
 }
 
 impl Stat {
+    pub(super) fn of_file(file: &std::fs::File) -> std::io::Result<Self> {
+        Ok(Self::from(&Metadata::from_file(file)?))
+    }
+
     pub fn of_device(device: Device) -> Self {
         Self::made_up(Kind::Device, 0o666, &[device as u8])
     }
@@ -77,7 +86,18 @@ impl Stat {
     fn made_up(kind: Kind, mode: u32, name: &[u8]) -> Self {
         let [a, b, c, d, e, f, ..] = *blake3::hash(name).as_bytes();
         let (id, never) = ((0, u64::from_le_bytes([a, b, c, d, e, f, 0, 0])), SystemTime::UNIX_EPOCH);
-        Self { kind, size: 0, mode, id, links: 1, accessed: never, modified: never, changed: never }
+        Self {
+            kind,
+            size: 0,
+            mode,
+            special_bits: 0,
+            owner: None,
+            id,
+            links: 1,
+            accessed: never,
+            modified: never,
+            changed: never,
+        }
     }
 }
 
@@ -88,17 +108,20 @@ impl From<&Metadata> for Stat {
             time.map_or(SystemTime::UNIX_EPOCH, cap_std::time::SystemTime::into_std)
         };
         #[cfg(unix)]
-        let (mode, changed) = {
+        let (mode, owner, changed) = {
             use cap_std::fs::MetadataExt;
-            let since = std::time::Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-            (metadata.mode() & 0o777, SystemTime::UNIX_EPOCH + since)
+            let since = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+            (metadata.mode(), Some((metadata.uid(), metadata.gid())), SystemTime::UNIX_EPOCH + since)
         };
         #[cfg(not(unix))]
-        let (mode, changed) = (if metadata.permissions().readonly() { 0o555 } else { 0o755 }, time(metadata.created()));
+        let (mode, owner, changed) =
+            (if metadata.permissions().readonly() { 0o555 } else { 0o755 }, None, time(metadata.created()));
         Self {
             kind: metadata.file_type().into(),
             size: metadata.len(),
-            mode,
+            mode: mode & 0o777,
+            special_bits: mode & 0o7000,
+            owner,
             id: (Portable::dev(metadata), Portable::ino(metadata)),
             links: Portable::nlink(metadata),
             accessed: time(metadata.accessed()),
@@ -108,12 +131,30 @@ impl From<&Metadata> for Stat {
     }
 }
 
+/// Nanoseconds since 1970. Unlike a `SystemTime`, it can be stored when it lies before that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Moment(i64);
+
+impl From<SystemTime> for Moment {
+    fn from(time: SystemTime) -> Self {
+        let nanos = |span: Duration| i64::try_from(span.as_nanos()).unwrap_or(i64::MAX);
+        Self(time.duration_since(SystemTime::UNIX_EPOCH).map_or_else(|before| -nanos(before.duration()), nanos))
+    }
+}
+
+impl From<Moment> for SystemTime {
+    fn from(Moment(nanos): Moment) -> Self {
+        let span = Duration::from_nanos(nanos.unsigned_abs());
+        if nanos < 0 { Self::UNIX_EPOCH - span } else { Self::UNIX_EPOCH + span }
+    }
+}
+
 impl Files {
     pub fn stat(&self, path: &str, follow: bool) -> Result<Stat> {
         let stat = match self.find(path, follow, Intent::Probe)? {
-            Place::Passage(guest) => Stat::made_up(Kind::Folder, 0o555, guest.as_bytes()),
+            Place::Ancestor(guest) => Stat::made_up(Kind::Folder, 0o555, guest.as_bytes()),
             Place::Device(device) => Stat::of_device(device),
-            Place::Entry(entry) => Stat::from(&entry.existing()?),
+            Place::Entry(entry) => entry.existing()?,
         };
         if stat.kind != Kind::Folder && (path.ends_with('/') || path.ends_with("/.")) {
             return Err(std::io::ErrorKind::NotADirectory.into());

@@ -3,13 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use cap_std::ambient_authority;
-use cap_std::fs::Dir;
+use std::sync::{Arc, OnceLock};
 
 use super::path;
-use super::rules::{Protection, Rules, real_path};
+use super::rules::{Origin, Protection, Root, Rules, real_path};
 use super::scratch::{HOME, Scratch, TMP};
 use crate::Error;
 use crate::policy::{Access, Grants, Policy, Refusal};
@@ -38,7 +35,7 @@ pub(crate) struct View {
     /// Other names of granted paths, such as the link that the user named. They behave like links.
     pub(super) aliases: HashMap<String, String>,
     /// The folders above mounts and aliases.
-    pub(super) passages: HashSet<String>,
+    pub(super) ancestors: HashSet<String>,
 }
 
 pub(super) struct Mount {
@@ -47,32 +44,35 @@ pub(super) struct Mount {
 }
 
 pub(super) enum Source {
-    /// The user's files, under the rules. `name` is `.` for a folder. A file, or a path that does not exist yet, is
-    /// reached through the folder that holds it.
-    Granted {
-        dir: Arc<Dir>,
-        name: String,
-        host: PathBuf,
-    },
-    Scratch(Arc<Scratch>),
+    /// The user's files, under the rules. What is no folder is a file, or does not exist yet.
+    Granted { host: PathBuf, is_folder: bool },
+    /// With its real path, once it has been made.
+    Scratch(Arc<Scratch>, OnceLock<PathBuf>),
     /// The host's own, read-only.
-    Internal {
-        dir: Arc<Dir>,
-        host: PathBuf,
-    },
+    Internal(PathBuf),
 }
 
 impl Mount {
-    /// The open folder and the name that stand for the mount's root, and its real path.
-    pub fn root(&self) -> io::Result<(Arc<Dir>, &str, PathBuf)> {
+    /// Its real path.
+    pub fn root(&self) -> io::Result<PathBuf> {
         Ok(match &self.source {
-            Source::Granted { dir, name, host } => (dir.clone(), name, host.clone()),
-            Source::Internal { dir, host } => (dir.clone(), ".", host.clone()),
-            Source::Scratch(scratch) => {
-                let (dir, host) = scratch.open(&self.guest)?;
-                (dir, ".", host)
-            }
+            Source::Granted { host, .. } | Source::Internal(host) => host.clone(),
+            Source::Scratch(scratch, known) => match known.get() {
+                Some(host) => host.clone(),
+                None => {
+                    let host = scratch.folder(&self.guest)?.canonicalize()?;
+                    known.get_or_init(|| host).clone()
+                }
+            },
         })
+    }
+
+    pub fn is_folder(&self) -> bool {
+        !matches!(self.source, Source::Granted { is_folder: false, .. })
+    }
+
+    pub fn is_scratch(&self) -> bool {
+        matches!(self.source, Source::Scratch(..))
     }
 }
 
@@ -82,39 +82,44 @@ struct Granted<'a> {
     host: PathBuf,
     shown_at: Option<&'a str>,
     access: Access,
+    origin: Origin,
 }
 
 impl View {
     pub fn new(layout: Layout) -> Result<Self, Error> {
         let Layout { policy, grants, .. } = layout;
-        let real = |host: &Path, shown_at, access| Granted { named: host.into(), host: host.into(), shown_at, access };
+        let real = |host: &Path, shown_at, access, origin| Granted {
+            named: host.into(),
+            host: host.into(),
+            shown_at,
+            access,
+            origin,
+        };
         let named = |path: &Path, shown_at, access| {
             let named = policy.workspace.join(path);
-            Granted { host: real_path(&named), named, shown_at, access }
+            Granted { host: real_path(&named), named, shown_at, access, origin: Origin::Grant }
         };
-        let workspace = real(&policy.workspace, policy.workspace_shown_at.as_deref(), layout.workspace_access);
+        let shown_at = policy.workspace_shown_at.as_deref();
+        let workspace = real(&policy.workspace, shown_at, layout.workspace_access, Origin::Workspace);
         let workspace_path = workspace.guest_path()?;
         let mut all = Vec::from_iter(Some(workspace).filter(|workspace| workspace.access > Access::None));
         let skill_folders = layout.own_folder.into_iter().chain(layout.other_folders.iter().map(PathBuf::as_path));
-        all.extend(skill_folders.map(|folder| real(folder, None, Access::Read)));
+        all.extend(skill_folders.map(|folder| real(folder, None, Access::Read, Origin::Skill)));
         all.extend(grants.read.iter().map(|path| named(path, None, Access::Read)));
         all.extend(grants.write.iter().map(|path| named(path, None, Access::Write)));
         all.extend(grants.mounts.iter().map(|(at, (path, access))| named(path, Some(at.as_str()), *access)));
 
+        let roots = all.iter().map(|it| Root { path: it.host.clone(), access: it.access, origin: it.origin }).collect();
         let mut view = Self {
             workspace: workspace_path.clone(),
-            rules: Rules {
-                grants: all.iter().map(|grant| (grant.host.clone(), grant.access)).collect(),
-                own_folder: layout.own_folder.map(Path::to_owned),
-                protection: layout.protection,
-            },
+            rules: Rules::new(roots, layout.own_folder, layout.protection),
             mounts: HashMap::new(),
             aliases: HashMap::new(),
-            passages: ["/".into(), "/dev".into()].into(),
+            ancestors: ["/".into(), "/dev".into()].into(),
         };
-        view.open_passage_to(&path::join(&workspace_path, "any"));
-        view.mount(TMP, Source::Scratch(layout.scratch.clone()));
-        view.mount(HOME, Source::Scratch(layout.scratch));
+        view.show_ancestors_of(&path::join(&workspace_path, "any"));
+        view.mount(TMP, Source::Scratch(layout.scratch.clone(), OnceLock::new()));
+        view.mount(HOME, Source::Scratch(layout.scratch, OnceLock::new()));
         // Outer grants first, so that inner ones find themselves covered.
         all.sort_by_key(|grant| grant.host.iter().count());
         let home = std::env::home_dir();
@@ -122,19 +127,34 @@ impl View {
         Ok(view)
     }
 
+    pub(super) fn access(&self, mount: &Mount, host: &Path) -> Access {
+        match mount.source {
+            Source::Granted { .. } => self.rules.access(host),
+            Source::Scratch(..) => Access::Write,
+            Source::Internal(_) => Access::Read,
+        }
+    }
+
+    /// The real folders and files in which guests can write.
+    pub fn writable_roots(&self) -> Vec<PathBuf> {
+        self.rules.writable_roots()
+    }
+
     /// How far guests may go with the real path `path`. `None` if no grant could change that.
     pub fn access_to(&self, path: &Path) -> Option<Access> {
+        // With no limit and no hurry, this cannot fail.
+        let _ = self.rules.survey(&crate::sandbox::Budget::unlimited());
         (!self.rules.is_own_state(path)).then(|| self.rules.access(path))
     }
 
     pub(super) fn mount_internal(&mut self, folder: &Path, guest_path: &str) -> Result<(), Error> {
-        self.mount(&path::tidy(guest_path), Source::Internal { dir: open_ambient(folder)?, host: folder.into() });
+        let host = folder.canonicalize().map_err(Error::io(format_args!("open {}", folder.display())))?;
+        self.mount(&path::tidy(guest_path), Source::Internal(host));
         Ok(())
     }
 
     pub(super) fn top_folders(&self) -> Vec<String> {
-        let is_folder = |mount: &Mount| !matches!(&mount.source, Source::Granted { name, .. } if name != ".");
-        let roots = self.mounts.values().filter_map(|mount| match is_folder(mount) {
+        let roots = self.mounts.values().filter_map(|mount| match mount.is_folder() {
             true => Some(mount.guest.as_str()),
             false => path::parent(&mount.guest),
         });
@@ -179,19 +199,19 @@ impl View {
     }
 
     fn mount(&mut self, guest: &str, source: Source) {
-        self.open_passage_to(guest);
+        self.show_ancestors_of(guest);
         self.mounts.insert(guest.into(), Arc::new(Mount { guest: guest.into(), source }));
     }
 
     fn alias(&mut self, name: String, target: &str) {
         if name != target {
-            self.open_passage_to(&name);
+            self.show_ancestors_of(&name);
             self.aliases.insert(name, target.into());
         }
     }
 
-    fn open_passage_to(&mut self, guest: &str) {
-        self.passages.extend(std::iter::successors(path::parent(guest), |path| path::parent(path)).map(str::to_owned));
+    fn show_ancestors_of(&mut self, guest: &str) {
+        self.ancestors.extend(std::iter::successors(path::parent(guest), |path| path::parent(path)).map(str::to_owned));
     }
 }
 
@@ -206,21 +226,10 @@ impl Granted<'_> {
 }
 
 fn source(host: &Path) -> Result<Source, Error> {
-    if let Ok(dir) = Dir::open_ambient_dir(host, ambient_authority()) {
-        return Ok(Source::Granted { dir: Arc::new(dir), name: ".".into(), host: host.into() });
+    let is_folder = host.is_dir();
+    if let Some(parent) = host.parent().filter(|parent| !is_folder && !parent.is_dir()) {
+        let (host, parent) = (host.display(), parent.display());
+        return Err(Error::Invalid(format!("cannot grant {host}: there is no folder {parent}; create it first")));
     }
-    let (dir, name) = match (host.parent(), host.file_name().and_then(|name| name.to_str())) {
-        (Some(parent), Some(name)) if !host.is_dir() => (parent, name),
-        _ => (host, "."),
-    };
-    if !dir.is_dir() {
-        let (host, dir) = (host.display(), dir.display());
-        return Err(Error::Invalid(format!("cannot grant {host}: there is no folder {dir}; create it first")));
-    }
-    Ok(Source::Granted { dir: open_ambient(dir)?, name: name.into(), host: host.into() })
-}
-
-fn open_ambient(folder: &Path) -> Result<Arc<Dir>, Error> {
-    let dir = Dir::open_ambient_dir(folder, ambient_authority());
-    Ok(Arc::new(dir.map_err(Error::io(format_args!("open {}", folder.display())))?))
+    Ok(Source::Granted { host: host.into(), is_folder })
 }

@@ -16,7 +16,8 @@ mod wasi_http;
 use std::sync::Arc;
 
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
-use wasmtime_wasi::p2::bindings::{cli as wasi_cli, filesystem::preopens, sync::filesystem::types};
+use wasmtime_wasi::p2::bindings::cli as wasi_cli;
+use wasmtime_wasi::p2::bindings::filesystem::{preopens, types};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use self::bindings::wasm_skill::skill::types::Failure;
@@ -32,6 +33,7 @@ pub(super) mod bindings {
         world: "wasm-skill:runtime/interpreter",
         imports: {
             "wasm-skill:skill/process.run": async | trappable,
+            "wasm-skill:skill/modes.set-mode": async | trappable,
             "wasm-skill:skill/http.send": async | trappable,
             "wasm-skill:runtime/services.ask": async | trappable,
             "wasm-skill:runtime/requests.next": async | trappable,

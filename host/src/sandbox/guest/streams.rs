@@ -1,44 +1,86 @@
-//! WASI streams over open files. They never wait: only regular files get this far.
+//! WASI streams over open files. Only regular files get this far, so only a slow write ever waits.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
+use tokio::task::JoinHandle;
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::sandbox::files::{FileError, OpenFile};
+use crate::sandbox::files::{FileError, OpenFile, pace};
 use crate::sandbox::stdio::CHUNK;
 
-pub(super) struct FileStream {
+pub(super) struct FileReader {
     pub file: Arc<OpenFile>,
-    /// `None` appends.
-    pub position: Option<u64>,
+    pub position: u64,
 }
 
-impl InputStream for FileStream {
+impl InputStream for FileReader {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        let position = self.position.get_or_insert(0);
-        let bytes = self.file.read_at(*position, size.min(CHUNK))?;
+        let bytes = self.file.read_at(self.position, size.min(CHUNK))?;
         if bytes.is_empty() && size > 0 {
             return Err(StreamError::Closed);
         }
-        *position += bytes.len() as u64;
+        self.position += bytes.len() as u64;
         Ok(bytes.into())
     }
 }
 
-impl OutputStream for FileStream {
+pub(super) struct FileWriter {
+    file: Arc<OpenFile>,
+    /// `None` appends.
+    position: Option<u64>,
+    /// A write that went to another thread, and then why it failed.
+    slow_write: Option<JoinHandle<Result<(), FileError>>>,
+    failure: Option<FileError>,
+}
+
+impl FileWriter {
+    pub fn new(file: Arc<OpenFile>, position: Option<u64>) -> Self {
+        Self { file, position, slow_write: None, failure: None }
+    }
+}
+
+#[async_trait::async_trait]
+impl OutputStream for FileWriter {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.file.write_at(self.position, &bytes)?;
-        self.position = self.position.map(|position| position + bytes.len() as u64);
+        if bytes.len() > self.check_write()? {
+            return Err(StreamError::trap("it wrote more than the stream was ready for"));
+        }
+        let (position, length) = (self.position, bytes.len() as u64);
+        match pace::hurried(|| self.file.write_at(position, &bytes)) {
+            Err(FileError::Slow) => {
+                let file = self.file.clone();
+                self.slow_write = Some(tokio::task::spawn_blocking(move || file.write_at(position, &bytes)));
+            }
+            written => written?,
+        }
+        self.position = position.map(|position| position.saturating_add(length));
         Ok(())
     }
 
     fn flush(&mut self) -> StreamResult<()> {
-        Ok(())
+        self.check_write().map(drop)
     }
 
     fn check_write(&mut self) -> StreamResult<usize> {
-        Ok(CHUNK)
+        match self.failure.take() {
+            Some(error) => Err(error.into()),
+            None => Ok(if self.slow_write.is_some() { 0 } else { CHUNK }),
+        }
+    }
+
+    async fn cancel(&mut self) {
+        self.ready().await;
+    }
+}
+
+#[async_trait::async_trait]
+impl Pollable for FileWriter {
+    async fn ready(&mut self) {
+        if let Some(write) = &mut self.slow_write {
+            self.failure = write.await.unwrap_or_else(|error| Err(std::io::Error::from(error).into())).err();
+            self.slow_write = None;
+        }
     }
 }
 
@@ -58,7 +100,7 @@ impl InputStream for Endless {
 }
 
 #[async_trait::async_trait]
-impl Pollable for FileStream {
+impl Pollable for FileReader {
     async fn ready(&mut self) {}
 }
 

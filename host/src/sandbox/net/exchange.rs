@@ -11,6 +11,7 @@ use crate::sandbox::Call;
 
 /// Sends `request` if the call's grants allow it. A redirect is an answer like any other.
 pub(crate) async fn send(call: &Call, mut request: Request) -> Result<Response, Fault> {
+    call.files.ledger.check_not_dry_run(|| format!("connect to {}", request.endpoint)).map_err(Fault::Refused)?;
     // A lookup or a connection takes a file descriptor, and a guest can have many under way.
     let mut connection = call.budget.open_files.share();
     connection.grow(1)?;

@@ -42,6 +42,7 @@ impl<'a> Program<'a> {
     /// Runs it to its end. Dropping the future kills it, with all that it started.
     pub async fn run(self, process: Process) -> Result<u8, Error> {
         let file = self.file()?;
+        self.call.files.ledger.check_not_dry_run(|| format!("run {} outside the sandbox", file.display()))?;
         #[cfg(unix)]
         return run::run(self.call, &file, process).await;
         #[cfg(not(unix))]

@@ -36,6 +36,7 @@ pub fn step(words: &[&str]) -> Step {
         ["line"] => println!("got {}", io::stdin().lines().next().ok_or("no input")??),
         ["read", path] => io::stdout().write_all(&fs::read(path)?)?,
         ["stat", path] => println!("{}", fs::metadata(path)?.len()),
+        ["readlink", path] => println!("{}", fs::read_link(path)?.display()),
         ["list", path] => {
             for entry in fs::read_dir(path)? {
                 println!("{}", entry?.file_name().display());

@@ -3,9 +3,8 @@
 use std::io::ErrorKind;
 use std::time::{Duration, SystemTime};
 
-use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
-use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
-    Datetime, DescriptorStat, DescriptorType, MetadataHashValue, NewTimestamp,
+use wasmtime_wasi::p2::bindings::filesystem::types::{
+    Datetime, DescriptorStat, DescriptorType, ErrorCode, MetadataHashValue, NewTimestamp,
 };
 use wasmtime_wasi::p2::{FsError, FsResult};
 
@@ -22,7 +21,8 @@ impl From<FileError> for FsError {
 
 pub(super) fn error_code(error: &FileError) -> ErrorCode {
     let error = match error {
-        FileError::Io(error) => error,
+        FileError::Io(error) | FileError::Unkept(error) => error,
+        FileError::Slow => return ErrorCode::WouldBlock,
         FileError::Outside(_) => return ErrorCode::NoEntry,
         FileError::Refused(_) => return ErrorCode::Access,
         FileError::Loop => return ErrorCode::Loop,

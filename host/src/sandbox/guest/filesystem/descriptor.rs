@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use wasmtime::component::Resource;
-use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
-use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
-    self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntryStream, MetadataHashValue,
+use wasmtime_wasi::p2::bindings::filesystem::types::{
+    self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntryStream, ErrorCode, MetadataHashValue,
     NewTimestamp, OpenFlags, PathFlags,
 };
 use wasmtime_wasi::p2::pipe::{ClosedInputStream, SinkOutputStream};
@@ -13,9 +12,10 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::convert::time;
 use super::{Listing, cast};
-use crate::sandbox::files::{Device, Handle, Open, OpenFile, Stat, path};
+use crate::sandbox::files::pace::paced;
+use crate::sandbox::files::{Device, FileError, Files, Handle, Open, OpenFile, Stat, path};
 use crate::sandbox::guest::Guest;
-use crate::sandbox::guest::streams::{Endless, FileStream};
+use crate::sandbox::guest::streams::{Endless, FileReader, FileWriter};
 use crate::sandbox::stdio::CHUNK;
 
 type Fd = Resource<types::Descriptor>;
@@ -47,6 +47,15 @@ impl Guest {
         }
     }
 
+    /// Runs an operation that may turn out to be slow.
+    fn on_files<T: Send + 'static, Work>(&self, work: Work) -> impl Future<Output = FsResult<T>> + use<T, Work>
+    where
+        Work: Fn(&Files) -> Result<T, FileError> + Send + 'static,
+    {
+        let call = self.call.clone();
+        async move { Ok(paced(move || work(&call.files)).await?) }
+    }
+
     fn stat_handle(&self, fd: &Fd) -> FsResult<Stat> {
         Ok(match self.handle(fd)? {
             Handle::File(file) => file.stat()?,
@@ -61,7 +70,7 @@ impl Guest {
             Handle::Device(Device::Stderr) => self.process.stdio.stderr.stream(),
             Handle::Device(_) => Box::new(SinkOutputStream),
             _ if !self.file(fd)?.writable => return Err(ErrorCode::BadDescriptor.into()),
-            _ => Box::new(FileStream { file: self.file(fd)?.clone(), position }),
+            _ => Box::new(FileWriter::new(self.file(fd)?.clone(), position)),
         };
         Ok(self.table.push(stream)?)
     }
@@ -72,7 +81,14 @@ fn follows(flags: PathFlags) -> bool {
 }
 
 impl types::HostDescriptor for Guest {
-    fn open_at(&mut self, fd: Fd, how: PathFlags, path: String, open: OpenFlags, to: DescriptorFlags) -> FsResult<Fd> {
+    async fn open_at(
+        &mut self,
+        fd: Fd,
+        how: PathFlags,
+        path: String,
+        open: OpenFlags,
+        to: DescriptorFlags,
+    ) -> FsResult<Fd> {
         let options = Open {
             follow: follows(how),
             read: to.contains(DescriptorFlags::READ),
@@ -82,7 +98,8 @@ impl types::HostDescriptor for Guest {
             truncate: open.contains(OpenFlags::TRUNCATE),
             folder: open.contains(OpenFlags::DIRECTORY),
         };
-        let handle = self.call.files.open(&self.at(&fd, &path)?, options)?;
+        let path = self.at(&fd, &path)?;
+        let handle = self.on_files(move |files| files.open(&path, options)).await?;
         Ok(cast(&self.table.push(handle)?))
     }
 
@@ -97,7 +114,7 @@ impl types::HostDescriptor for Guest {
             Handle::Device(Device::Zero) => Box::new(Endless { random: false }),
             Handle::Device(Device::Random) => Box::new(Endless { random: true }),
             Handle::Device(_) => Box::new(ClosedInputStream),
-            _ => Box::new(FileStream { file: self.file(&fd)?.clone(), position: Some(offset) }),
+            _ => Box::new(FileReader { file: self.file(&fd)?.clone(), position: offset }),
         };
         Ok(self.table.push(stream)?)
     }
@@ -110,37 +127,37 @@ impl types::HostDescriptor for Guest {
         self.output(&fd, None)
     }
 
-    fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
+    async fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
         let bytes = self.file(&fd)?.read_at(offset, length.min(CHUNK as u64) as usize)?;
         let at_end = bytes.is_empty() && length > 0;
         Ok((bytes, at_end))
     }
 
-    fn write(&mut self, fd: Fd, bytes: Vec<u8>, offset: u64) -> FsResult<u64> {
-        self.file(&fd)?.write_at(Some(offset), &bytes)?;
-        Ok(bytes.len() as u64)
+    async fn write(&mut self, fd: Fd, bytes: Vec<u8>, offset: u64) -> FsResult<u64> {
+        let file = self.file(&fd)?.clone();
+        Ok(paced(move || file.write_at(Some(offset), &bytes).map(|()| bytes.len() as u64)).await?)
     }
 
-    fn set_size(&mut self, fd: Fd, size: u64) -> FsResult<()> {
-        Ok(self.file(&fd)?.set_len(size)?)
+    async fn set_size(&mut self, fd: Fd, size: u64) -> FsResult<()> {
+        let file = self.file(&fd)?.clone();
+        Ok(paced(move || file.set_len(size)).await?)
     }
 
-    fn advise(&mut self, fd: Fd, _offset: u64, _length: u64, _advice: Advice) -> FsResult<()> {
+    async fn advise(&mut self, fd: Fd, _offset: u64, _length: u64, _advice: Advice) -> FsResult<()> {
         self.handle(&fd).map(drop)
     }
 
-    fn sync(&mut self, fd: Fd) -> FsResult<()> {
-        match self.handle(&fd)? {
-            Handle::File(file) => Ok(file.sync()?),
-            _ => Ok(()),
-        }
+    async fn sync(&mut self, fd: Fd) -> FsResult<()> {
+        let Handle::File(file) = self.handle(&fd)? else { return Ok(()) };
+        let file = file.clone();
+        Ok(paced(move || file.sync()).await?)
     }
 
-    fn sync_data(&mut self, fd: Fd) -> FsResult<()> {
-        self.sync(fd)
+    async fn sync_data(&mut self, fd: Fd) -> FsResult<()> {
+        self.sync(fd).await
     }
 
-    fn get_flags(&mut self, fd: Fd) -> FsResult<DescriptorFlags> {
+    async fn get_flags(&mut self, fd: Fd) -> FsResult<DescriptorFlags> {
         let flag = |set: bool, flag| if set { flag } else { DescriptorFlags::empty() };
         Ok(match self.handle(&fd)? {
             Handle::File(file) => {
@@ -151,7 +168,7 @@ impl types::HostDescriptor for Guest {
         })
     }
 
-    fn get_type(&mut self, fd: Fd) -> FsResult<DescriptorType> {
+    async fn get_type(&mut self, fd: Fd) -> FsResult<DescriptorType> {
         Ok(match self.handle(&fd)? {
             Handle::File(_) => DescriptorType::RegularFile,
             Handle::Folder { .. } => DescriptorType::Directory,
@@ -159,73 +176,92 @@ impl types::HostDescriptor for Guest {
         })
     }
 
-    fn stat(&mut self, fd: Fd) -> FsResult<DescriptorStat> {
+    async fn stat(&mut self, fd: Fd) -> FsResult<DescriptorStat> {
         Ok(self.stat_handle(&fd)?.into())
     }
 
-    fn stat_at(&mut self, fd: Fd, how: PathFlags, path: String) -> FsResult<DescriptorStat> {
+    async fn stat_at(&mut self, fd: Fd, how: PathFlags, path: String) -> FsResult<DescriptorStat> {
         Ok(self.call.files.stat(&self.at(&fd, &path)?, follows(how))?.into())
     }
 
-    fn metadata_hash(&mut self, fd: Fd) -> FsResult<MetadataHashValue> {
+    async fn metadata_hash(&mut self, fd: Fd) -> FsResult<MetadataHashValue> {
         Ok(self.stat_handle(&fd)?.into())
     }
 
-    fn metadata_hash_at(&mut self, fd: Fd, how: PathFlags, path: String) -> FsResult<MetadataHashValue> {
+    async fn metadata_hash_at(&mut self, fd: Fd, how: PathFlags, path: String) -> FsResult<MetadataHashValue> {
         Ok(self.call.files.stat(&self.at(&fd, &path)?, follows(how))?.into())
     }
 
-    fn is_same_object(&mut self, a: Fd, b: Fd) -> wasmtime::Result<bool> {
+    async fn is_same_object(&mut self, a: Fd, b: Fd) -> wasmtime::Result<bool> {
         Ok(matches!((self.stat_handle(&a), self.stat_handle(&b)), (Ok(a), Ok(b)) if a.id == b.id))
     }
 
-    fn set_times(&mut self, fd: Fd, accessed: NewTimestamp, modified: NewTimestamp) -> FsResult<()> {
+    async fn set_times(&mut self, fd: Fd, accessed: NewTimestamp, modified: NewTimestamp) -> FsResult<()> {
         let (accessed, modified) = (time(accessed)?, time(modified)?);
-        match self.handle(&fd)? {
-            Handle::File(file) if file.writable => Ok(file.set_times(accessed, modified)?),
-            Handle::File(file) => Ok(self.call.files.set_times(file.path(), false, accessed, modified)?),
-            Handle::Folder { path, .. } => Ok(self.call.files.set_times(path, true, accessed, modified)?),
-            Handle::Device(_) => Ok(()),
-        }
+        let (path, follow) = match self.handle(&fd)? {
+            Handle::File(file) if file.writable => {
+                let file = file.clone();
+                return Ok(paced(move || file.set_times(accessed, modified)).await?);
+            }
+            Handle::File(file) => (file.path(), false),
+            Handle::Folder { path, .. } => (path.clone(), true),
+            Handle::Device(_) => return Ok(()),
+        };
+        self.on_files(move |files| files.set_times(&path, follow, accessed, modified)).await
     }
 
-    fn set_times_at(&mut self, fd: Fd, how: PathFlags, path: String, a: NewTimestamp, m: NewTimestamp) -> FsResult<()> {
-        Ok(self.call.files.set_times(&self.at(&fd, &path)?, follows(how), time(a)?, time(m)?)?)
+    async fn set_times_at(
+        &mut self,
+        fd: Fd,
+        how: PathFlags,
+        path: String,
+        a: NewTimestamp,
+        m: NewTimestamp,
+    ) -> FsResult<()> {
+        let (path, accessed, modified) = (self.at(&fd, &path)?, time(a)?, time(m)?);
+        self.on_files(move |files| files.set_times(&path, follows(how), accessed, modified)).await
     }
 
-    fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
-        let entries = self.call.files.list(&self.at(&fd, ".")?)?;
+    async fn read_directory(&mut self, fd: Fd) -> FsResult<Resource<DirectoryEntryStream>> {
+        let path = self.at(&fd, ".")?;
+        let entries = self.on_files(move |files| files.list(&path)).await?;
         let mut memory = self.call.budget.memory.share();
         let size = size_of_val(&entries[..]) + entries.iter().map(|(name, _)| name.len()).sum::<usize>();
         memory.grow(size as u64).map_err(FsError::trap)?;
         Ok(cast(&self.table.push(Listing { entries: entries.into_iter(), _memory: memory })?))
     }
 
-    fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
-        Ok(self.call.files.create_dir(&self.at(&fd, &path)?)?)
+    async fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
+        let path = self.at(&fd, &path)?;
+        self.on_files(move |files| files.create_dir(&path)).await
     }
 
-    fn remove_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
-        Ok(self.call.files.remove_dir(&self.at(&fd, &path)?)?)
+    async fn remove_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
+        let path = self.at(&fd, &path)?;
+        self.on_files(move |files| files.remove_dir(&path)).await
     }
 
-    fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
-        Ok(self.call.files.remove_file(&self.at(&fd, &path)?)?)
+    async fn unlink_file_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
+        let path = self.at(&fd, &path)?;
+        self.on_files(move |files| files.remove_file(&path)).await
     }
 
-    fn rename_at(&mut self, fd: Fd, from: String, to_fd: Fd, to: String) -> FsResult<()> {
-        Ok(self.call.files.rename(&self.at(&fd, &from)?, &self.at(&to_fd, &to)?)?)
+    async fn rename_at(&mut self, fd: Fd, from: String, to_fd: Fd, to: String) -> FsResult<()> {
+        let (from, to) = (self.at(&fd, &from)?, self.at(&to_fd, &to)?);
+        self.on_files(move |files| files.rename(&from, &to)).await
     }
 
-    fn link_at(&mut self, fd: Fd, how: PathFlags, from: String, to_fd: Fd, to: String) -> FsResult<()> {
-        Ok(self.call.files.hard_link(&self.at(&fd, &from)?, follows(how), &self.at(&to_fd, &to)?)?)
+    async fn link_at(&mut self, fd: Fd, how: PathFlags, from: String, to_fd: Fd, to: String) -> FsResult<()> {
+        let (from, to) = (self.at(&fd, &from)?, self.at(&to_fd, &to)?);
+        self.on_files(move |files| files.hard_link(&from, follows(how), &to)).await
     }
 
-    fn symlink_at(&mut self, fd: Fd, target: String, path: String) -> FsResult<()> {
-        Ok(self.call.files.symlink(&target, &self.at(&fd, &path)?)?)
+    async fn symlink_at(&mut self, fd: Fd, target: String, path: String) -> FsResult<()> {
+        let path = self.at(&fd, &path)?;
+        self.on_files(move |files| files.symlink(&target, &path)).await
     }
 
-    fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
+    async fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
         Ok(self.call.files.read_link(&self.at(&fd, &path)?)?)
     }
 }

@@ -8,7 +8,7 @@ mod descriptor;
 mod preopens;
 
 use wasmtime::component::Resource;
-use wasmtime_wasi::p2::bindings::sync::filesystem::types::{self, DirectoryEntry, DirectoryEntryStream, ErrorCode};
+use wasmtime_wasi::p2::bindings::filesystem::types::{self, DirectoryEntry, DirectoryEntryStream, ErrorCode};
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::Guest;
@@ -28,16 +28,19 @@ fn cast<From: 'static, To: 'static>(resource: &Resource<From>) -> Resource<To> {
 
 impl types::Host for Guest {
     fn convert_error_code(&mut self, error: FsError) -> wasmtime::Result<ErrorCode> {
-        Ok(error.downcast()?.into())
+        error.downcast()
     }
 
     fn filesystem_error_code(&mut self, error: Resource<wasmtime::Error>) -> wasmtime::Result<Option<ErrorCode>> {
-        Ok(self.table.get(&error)?.downcast_ref::<FileError>().map(|error| convert::error_code(error).into()))
+        Ok(self.table.get(&error)?.downcast_ref::<FileError>().map(convert::error_code))
     }
 }
 
 impl types::HostDirectoryEntryStream for Guest {
-    fn read_directory_entry(&mut self, stream: Resource<DirectoryEntryStream>) -> FsResult<Option<DirectoryEntry>> {
+    async fn read_directory_entry(
+        &mut self,
+        stream: Resource<DirectoryEntryStream>,
+    ) -> FsResult<Option<DirectoryEntry>> {
         let listing: &mut Listing = self.table.get_mut(&cast(&stream))?;
         Ok(listing.entries.next().map(|(name, kind)| DirectoryEntry { type_: kind.into(), name }))
     }

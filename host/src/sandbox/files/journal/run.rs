@@ -19,8 +19,8 @@ const PIN: &str = "run";
 pub struct Run(pub(crate) Arc<RunState>);
 
 impl Run {
-    pub(crate) fn new(action: String) -> Self {
-        Self(Arc::new(RunState { id: new_id(), action, kept: Mutex::default(), pin: Mutex::default() }))
+    pub(crate) fn new(action: &str) -> Self {
+        Self(Arc::new(RunState::new(&new_id(), action)))
     }
 
     /// The id that undoes the whole run.
@@ -31,12 +31,16 @@ impl Run {
 
 pub(crate) struct RunState {
     pub id: String,
-    pub(super) action: String,
+    pub action: String,
     kept: Mutex<u64>,
     pin: Mutex<Option<File>>,
 }
 
 impl RunState {
+    pub(super) fn new(id: &str, action: &str) -> Self {
+        Self { id: id.into(), action: action.into(), kept: Mutex::default(), pin: Mutex::default() }
+    }
+
     /// Keeps every process from evicting the run's originals, also between its calls.
     pub(super) fn pin(&self, journal: &Journal, first: &FileName) -> io::Result<()> {
         let mut pin = self.pin.lock();
@@ -72,7 +76,7 @@ mod tests {
 
     #[test]
     fn a_run_that_fills_the_journal_is_refused_more() {
-        let run = Run::new("a request".into());
+        let run = Run::new("a request");
         run.0.make_room(MAX_BYTES - 1, 0).unwrap();
         assert_eq!(run.0.make_room(2, 0).unwrap_err().kind(), io::ErrorKind::QuotaExceeded);
         run.0.make_room(2, 2 * MAX_BYTES).unwrap();

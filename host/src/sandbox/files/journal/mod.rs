@@ -1,35 +1,69 @@
-//! The undo journal: the original of everything that a call changes.
+//! The undo journal: a way back from everything that a call changes.
 //!
-//! Each call that writes gets one file (`format`), which its `recorder` fills and keeps locked while the call lives.
-//! `restore` reads it back, for a rollback and for an undo alike.
+//! A call's changes go through its `transaction`, whose `recorder` builds a `tree` of what was touched and writes it to
+//! one file (`format`), which stays locked while the call lives. A rollback, an undo and a redo all read such a file
+//! back (`recover`), `plan`, and `restore`.
 
-mod checkpoint;
-mod diff;
+mod changes;
+mod compare;
 mod format;
+mod history;
+mod inspect;
+mod keep;
+mod originals;
+mod plan;
+mod put_back;
 mod recorder;
+mod recover;
 mod restore;
 mod retention;
 mod run;
-mod spot;
-mod state;
+mod set_aside;
+mod transaction;
+mod tree;
+mod undo;
+mod version1;
+mod writer;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::time::{Duration, SystemTime};
 
-pub use self::checkpoint::{Checkpoint, Undone};
-pub use self::diff::{Comparison, Diff};
-pub(crate) use self::recorder::{Label, Recorder};
+pub use self::history::Checkpoint;
+pub(super) use self::originals::copy_to_new_file;
 pub use self::restore::Conflict;
 pub use self::run::Run;
 pub(crate) use self::run::RunState;
+pub(super) use self::transaction::Transaction;
+pub(crate) use self::transaction::{Author, Label};
+pub use self::undo::Undone;
 
 /// The journal's folder, which all workspaces and processes share.
 pub(crate) struct Journal {
     dir: PathBuf,
     /// Bytes that this process has added since it last looked for something to evict.
     added: AtomicU64,
+}
+
+/// The two histories of a workspace.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Series {
+    /// Calls, which an undo reverses.
+    Done,
+    /// Undos, which a redo reverses.
+    Undone,
+}
+
+impl Series {
+    fn opposite(self) -> Self {
+        if self == Self::Done { Self::Undone } else { Self::Done }
+    }
+
+    /// Starts the name of each of its files.
+    fn key(self, workspace: &Path) -> String {
+        workspace_key(workspace) + if self == Self::Undone { "-undone" } else { "" }
+    }
 }
 
 impl Journal {
@@ -51,14 +85,15 @@ impl Journal {
 
     fn path(&self, name: &FileName) -> PathBuf {
         let started = name.started.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
-        self.dir.join(format!("{}.{started}.{}.{}", name.workspace, name.unit, name.call))
+        self.dir.join(format!("{}.{started}.{}.{}", name.series, name.unit, name.call))
     }
 }
 
 /// What a file's name says, so that choosing and evicting need not open it.
 #[derive(Clone, Debug)]
 struct FileName {
-    workspace: String,
+    /// A [`Series::key`].
+    series: String,
     started: SystemTime,
     /// The id of what is undone as one: the run, or else the call.
     unit: String,
@@ -66,18 +101,18 @@ struct FileName {
 }
 
 impl FileName {
-    fn new(workspace: &Path, unit: &str, call: &str) -> Self {
-        Self { workspace: workspace_key(workspace), started: SystemTime::now(), unit: unit.into(), call: call.into() }
+    fn new(workspace: &Path, series: Series, unit: &str, call: &str) -> Self {
+        Self { series: series.key(workspace), started: SystemTime::now(), unit: unit.into(), call: call.into() }
     }
 
     fn parse(name: &str) -> Option<Self> {
-        let [workspace, started, unit, call] = name.split('.').collect::<Vec<_>>()[..] else { return None };
+        let [series, started, unit, call] = name.split('.').collect::<Vec<_>>()[..] else { return None };
         let started = SystemTime::UNIX_EPOCH + Duration::from_nanos(started.parse().ok()?);
-        Some(Self { workspace: workspace.into(), started, unit: unit.into(), call: call.into() })
+        Some(Self { series: series.into(), started, unit: unit.into(), call: call.into() })
     }
 }
 
-fn workspace_key(workspace: &Path) -> String {
+pub(super) fn workspace_key(workspace: &Path) -> String {
     blake3::hash(workspace.as_os_str().as_encoded_bytes()).to_hex()[..24].into()
 }
 

@@ -1,13 +1,14 @@
-//! Keeping the journal within its bounds.
+//! Keeping the journal within its bounds. Each workspace has its own, so none can push out another's history.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, SystemTime};
 
-use super::Journal;
+use super::format::{delete, large_originals};
+use super::{FileName, Journal};
 
 pub(super) const MAX_BYTES: u64 = 2 << 30;
 const BOUNDS: Bounds = Bounds { units: 1000, bytes: MAX_BYTES, age: Duration::from_secs(30 * 24 * 60 * 60) };
@@ -21,6 +22,9 @@ struct Bounds {
     bytes: u64,
     age: Duration,
 }
+
+/// Version 1 kept the user's set-aside edits here, under this name in the place of a workspace's.
+const SET_ASIDE: &str = "set-aside";
 
 impl Journal {
     /// Notes that a call has `added` bytes.
@@ -38,11 +42,26 @@ impl Journal {
         }
     }
 
-    /// Deletes whole units, oldest first. The newest and those in use stay, whatever they take.
     fn evict(&self, bounds: &Bounds) -> io::Result<()> {
+        let mut all: HashMap<String, Vec<FileName>> = HashMap::new();
+        for name in self.files()?.into_iter().filter(|name| name.series != SET_ASIDE) {
+            all.entry(name.series.clone()).or_default().push(name);
+        }
+        all.into_values().for_each(|series| self.evict_from(series, bounds));
+        // A kill can part large originals from their file.
+        for folder in self.dir.join("large").read_dir().into_iter().flatten().flatten() {
+            if self.dir.join(folder.file_name()).try_exists().is_ok_and(|exists| !exists) {
+                let _ = fs::remove_dir_all(folder.path());
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes whole units, oldest first. Those in use stay, and the newest does whatever it takes, until it is old.
+    fn evict_from(&self, series: Vec<FileName>, bounds: &Bounds) {
         let mut units: Vec<(SystemTime, Vec<PathBuf>)> = Vec::new();
         let mut places = HashMap::new();
-        for name in self.files()?.into_iter().rev() {
+        for name in series.into_iter().rev() {
             let place = *places.entry(name.unit.clone()).or_insert(units.len());
             if place == units.len() {
                 units.push((name.started, Vec::new()));
@@ -51,21 +70,25 @@ impl Journal {
         }
         let mut bytes = 0;
         for (newer, (last_written, files)) in units.iter().enumerate() {
-            bytes += files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum::<u64>();
+            bytes += files.iter().map(|file| size_with_originals(file)).sum::<u64>();
             let is_old = last_written.elapsed().is_ok_and(|age| age > bounds.age);
+            let is_too_much = newer > 0 && (newer >= bounds.units || bytes > bounds.bytes);
             let is_idle = |file: &PathBuf| File::open(file).is_ok_and(|file| file.try_lock().is_ok());
-            if newer > 0 && (newer >= bounds.units || bytes > bounds.bytes || is_old) && files.iter().all(is_idle) {
-                // Another process may be evicting too.
-                files.iter().for_each(|file| drop(fs::remove_file(file)));
+            if (is_old || is_too_much) && files.iter().all(is_idle) {
+                files.iter().for_each(|file| delete(file));
             }
         }
-        Ok(())
     }
+}
+
+fn size_with_originals(file: &Path) -> u64 {
+    let originals = large_originals(file).read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    originals.chain([file.into()]).filter_map(|file| Some(file.metadata().ok()?.len())).sum()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::FileName;
+    use super::super::Series;
     use super::*;
 
     /// Makes a file of 100 bytes for each of `units`, a day apart and the last one today, and evicts.
@@ -74,7 +97,12 @@ mod tests {
         let journal = Journal::new(state.path());
         let mut locks = Vec::new();
         for (days, unit) in units.chars().rev().enumerate() {
-            let mut name = FileName::new(state.path(), &unit.to_string(), &days.to_string());
+            let mut name = FileName::new(
+                Path::new(if unit.is_lowercase() { "/one" } else { "/other" }),
+                Series::Done,
+                &unit.to_string(),
+                &days.to_string(),
+            );
             name.started -= Duration::from_secs(days as u64 * 24 * 60 * 60);
             crate::storage::write_atomically(&journal.path(&name), &[0; 100]).unwrap();
             if unit == in_use && locks.is_empty() {
@@ -91,6 +119,11 @@ mod tests {
         assert_eq!(left_after(Bounds { units: 2, ..BOUNDS }, "abbc", ' '), "bbc");
         assert_eq!(left_after(Bounds { bytes: 250, ..BOUNDS }, "abbc", ' '), "c");
         assert_eq!(left_after(Bounds { age: Duration::from_secs(36 * 60 * 60), ..BOUNDS }, "abbc", ' '), "bbc");
+    }
+
+    #[test]
+    fn one_workspace_does_not_evict_another() {
+        assert_eq!(left_after(Bounds { units: 2, ..BOUNDS }, "ABabc", ' '), "ABbc");
     }
 
     #[test]

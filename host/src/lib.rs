@@ -27,6 +27,7 @@ mod fuzz;
 mod host;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+mod packages;
 mod policy;
 mod programs;
 mod runtime;

@@ -51,9 +51,9 @@ fn each_script_gets_its_verdict_and_none_is_run() {
         "broken.wasm": "cannot_run wasm",
         "greet.sh": "runs",
         "lib.sh": "runs",
-        "header.py": "needs_grant --with rare-tool",
+        "header.py": "needs_grant --with pypi:rare-tool",
         "history.py": "needs_grant --allow-run vcs",
-        "mystery.py": "needs_grant --with PACKAGE",
+        "mystery.py": "needs_grant --with pypi:PACKAGE",
         "parts/writer.py": "cannot_run docx",
         "plain.py": "runs",
         "slides.sh": "cannot_run absent-office",
@@ -82,7 +82,7 @@ fn a_run_fails_for_the_cause_that_doctor_gave() {
     let report = world.run(&["doctor"]).ok().stdout;
     for (script, cause) in [
         ("word.py", "python-docx needs lxml, which is native code"),
-        ("header.py", "pass --with rare-tool"),
+        ("header.py", "pass --with pypi:rare-tool"),
         ("mystery.py", "no declared or well-known package holds the module `mystery_module`"),
         ("web.py", &format!("--allow-net {}", server.address)),
         ("slides.sh", "absent-office"),
@@ -99,7 +99,7 @@ fn activation_tells_the_model_in_two_lines() {
     let text = world.run(&["show", "mixed"]).ok().stdout;
     let lines: Vec<_> = text.lines().filter(|line| line.starts_with("These scripts")).collect();
     assert!(lines[0].contains("scripts/word.py (docx is not available)"), "{text}");
-    assert!(lines[1].contains("scripts/header.py (--with rare-tool)") && lines.len() == 2, "{text}");
+    assert!(lines[1].contains("scripts/header.py (--with pypi:rare-tool)") && lines.len() == 2, "{text}");
     world.skill("fine", &[("scripts/a.py", "import json")]).run(&["show", "fine"]).ok().never_shows("skill_notes");
 }
 

@@ -227,7 +227,7 @@ fn version_1_is_read_and_a_newer_one_is_refused() {
     };
     store(1);
     allowed(&world);
-    store(2);
+    store(3);
     world.run(&["exec", "probe", "sdk.wasm"]).exits(125).says("upgrade wasm-skill");
 }
 

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Session;
+use super::grants::explicit_packages;
 use crate::Error;
-use crate::policy::{Access, Consent, Grants, Limits, Refusal, Request, StoredGrant, Subject, flag};
+use crate::policy::{Access, Consent, Grants, Limits, Refusal, Request, StoredGrant, Subject};
 use crate::sandbox::blocking;
 use crate::sandbox::files::{Layout, View, real_path};
 use crate::skill::Skill;
@@ -50,7 +51,8 @@ impl Session {
         let authority = self.granted(&standing, self.host().0.grants.get(skill.dir())?);
         let mut missing = self.missing(skill, &standing, &authority)?;
         let findings = self.diagnose_sources(skill).await?.scripts.into_iter().flat_map(|script| script.findings);
-        missing.packages.extend(findings.filter(|it| it.flag == Some(flag("--with", &it.name))).map(|it| it.name));
+        missing.packages = explicit_packages(skill, missing.packages).await?;
+        missing.packages.extend(findings.filter_map(|finding| finding.package));
         Ok(missing)
     }
 

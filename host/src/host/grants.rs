@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Host, Session};
 use crate::Error;
-use crate::policy::{Access, Grants, StoredGrant};
+use crate::policy::{Access, Ecosystem, Grants, PackageGrants, StoredGrant};
 use crate::programs::WriteRoots;
+use crate::runtime::survey::decide_bare_names;
 use crate::sandbox::files::real_path;
 use crate::skill::{Skill, SkillError};
 
@@ -48,6 +49,12 @@ impl Host {
     }
 }
 
+/// `packages` as they are shown and stored for `skill`. A bare name that it does not use is Python's.
+pub(super) async fn explicit_packages(skill: &Skill, packages: PackageGrants) -> Result<PackageGrants, Error> {
+    let folder = skill.dir().to_owned();
+    crate::sandbox::blocking(move || Ok(decide_bare_names(&folder, &packages).decided(|_| Some(Ecosystem::Pypi)))).await
+}
+
 impl Session {
     /// Has the host remember where a call with `grants` writes, so that it never runs a program from there.
     pub(super) fn write_roots(&self, grants: &Grants) -> WriteRoots {
@@ -76,7 +83,8 @@ impl Session {
     ///
     /// Call this only for what the user has agreed to.
     pub async fn grant(&self, skill: &Skill, grants: Grants) -> Result<Grants, Error> {
-        let grants = grants.with_real_paths(self.workspace());
+        let mut grants = grants.with_real_paths(self.workspace());
+        grants.packages = explicit_packages(skill, grants.packages).await?;
         let mut authority = self.own_authority();
         authority.grants.extend(grants.clone());
         self.view(Some(skill), &authority, &[])?;

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Host;
 use crate::Error;
 use crate::event::{Event, Events};
+use crate::packages::Downloader;
 use crate::programs::usual_workspace;
 use crate::runtime::python::Cache;
 
@@ -29,6 +30,7 @@ impl Host {
     fn python_cache(&self, on_event: impl Fn(&Event) + Send + Sync + 'static) -> Cache {
         let mut events = Events::default();
         events.listen(on_event);
-        Cache::new(self.shared(), events, false, self.programs().clone(), Vec::from_iter(usual_workspace()))
+        let (programs, untrusted) = (self.programs().clone(), Vec::from_iter(usual_workspace()));
+        Cache::new(self.shared(), Downloader { events, offline: false, programs, untrusted })
     }
 }

@@ -65,7 +65,7 @@ impl SessionBuilder {
             Error::Invalid(format!("the workspace {} is not a folder; create it first", policy.workspace.display()))
         })?;
         let asker = Arc::new(Asker { approver, store: host.0.grants.clone(), turn: Default::default() });
-        let context = Context { shared: host.shared().clone(), offline: policy.offline };
+        let context = Context::new(host.shared().clone(), policy.offline);
         let session = Session(Arc::new(Inner {
             catalog: host.discover(),
             runtimes: Arc::new(Runtimes::new(context)),

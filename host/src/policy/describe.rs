@@ -47,8 +47,8 @@ impl Grants {
         for (name, value) in &self.env {
             add(format!("have the variable {name}={value}"), "--env", &format_args!("{name}={value}"));
         }
-        for package in &self.packages {
-            add(format!("install the package {package}"), "--with", package);
+        for package in self.packages.iter() {
+            add(package.describe(), "--with", package);
         }
         for program in &self.programs {
             let warning = "it leaves the sandbox with all your rights, and undo does not cover it";

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Access, HostPattern, LimitChanges, Limits, SecretGrant, SecretValue};
+use super::{Access, HostPattern, LimitChanges, Limits, PackageGrant, PackageGrants, SecretGrant, SecretValue};
 use crate::Error;
 
 /// Permissions beyond the defaults. Relative paths start at the workspace.
@@ -15,7 +15,7 @@ pub struct Grants {
     pub(crate) mounts: BTreeMap<String, (PathBuf, Access)>,
     pub(crate) host_env: BTreeSet<String>,
     pub(crate) env: BTreeMap<String, String>,
-    pub(crate) packages: BTreeSet<String>,
+    pub(crate) packages: PackageGrants,
     pub(crate) net: BTreeSet<HostPattern>,
     pub(crate) secrets: BTreeSet<SecretGrant>,
     /// The values that do not come from the environment.
@@ -69,9 +69,12 @@ impl Grants {
         self
     }
 
-    /// Installs a package for guests, by a requirement such as `tabulate` or `tabulate==0.9.0`.
+    /// Installs a package for guests, by a requirement such as `pypi:tabulate==0.9.0` or `npm:marked`.
+    ///
+    /// A bare name such as `tabulate` holds in one ecosystem: the one in which the skill declares or imports it, or else
+    /// the first that needs it. It is Python if the skill uses both, or if it is stored for a skill that uses neither.
     pub fn allow_package(mut self, requirement: impl Into<String>) -> Self {
-        self.packages.insert(requirement.into());
+        self.packages.extend([PackageGrant::parse(&requirement.into())]);
         self
     }
 
@@ -126,7 +129,7 @@ impl Grants {
 
     /// Whether these reach anything that a guest with no grant cannot. Packages, limits and search paths do not.
     pub(crate) fn widen_access(&self) -> bool {
-        let mut rest = Self { packages: BTreeSet::new(), limits: LimitChanges::default(), ..self.clone() };
+        let mut rest = Self { packages: PackageGrants::default(), limits: LimitChanges::default(), ..self.clone() };
         rest.env.retain(|name, _| !matches!(name.as_str(), "NODE_PATH" | "PYTHONPATH"));
         !rest.is_empty()
     }
@@ -141,7 +144,7 @@ impl Grants {
             net: self.net.iter().filter(|asked| !granted.net.iter().any(|it| it.covers(asked))).cloned().collect(),
             secrets: self.secrets.iter().filter(|asked| !has_secret(asked)).cloned().collect(),
             host_env: self.host_env.iter().filter(|name| !granted.has_variable(name)).cloned().collect(),
-            packages: &self.packages - &granted.packages,
+            packages: self.packages.beyond(&granted.packages),
             programs: &self.programs - &granted.programs,
             limits: self.limits.beyond(granted.limits, Limits::default()),
             ..Self::default()
@@ -159,7 +162,7 @@ impl Grants {
         self.mounts.extend(more.mounts);
         self.host_env.extend(more.host_env);
         self.env.extend(more.env);
-        self.packages.extend(more.packages);
+        self.packages.extend(more.packages.iter().cloned());
         self.net.extend(more.net);
         self.secrets.extend(more.secrets);
         self.secret_values.extend(more.secret_values);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 
-use super::{Access, Grants, LimitChanges};
+use super::{Access, Grants, LimitChanges, PackageGrant};
 use crate::Error;
 use crate::skill::manifest::{self, Manifest, ManifestLimits, Workspace};
 use crate::skill::{Problem, Skill, SkillError};
@@ -33,7 +33,7 @@ impl Request {
             net: manifest.hosts.iter().map(|host| host.parse()).collect::<Result<_, _>>()?,
             secrets: manifest.secrets.iter().map(|secret| secret.parse()).collect::<Result<_, _>>()?,
             host_env: manifest.env.into_iter().map(variable).collect::<Result<_, _>>()?,
-            packages: manifest.packages.into_iter().collect(),
+            packages: manifest.packages.iter().map(|text| PackageGrant::parse(text)).collect(),
             limits: limits.above_defaults(),
             ..Grants::default()
         };

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Grants, LimitChanges};
+use super::{Grants, LimitChanges, PackageGrant};
 use crate::Error;
 use crate::storage::{check_version, open_private, write_atomically};
 
-const VERSION: u32 = 1;
+/// Since version 2, each package names its ecosystem.
+const VERSION: u32 = 2;
 
 /// What the user has granted one skill.
 #[derive(Clone, Debug, Serialize)]
@@ -54,21 +55,29 @@ struct Written {
 impl From<Grants> for Written {
     fn from(grants: Grants) -> Self {
         let Grants { read, write, host_env: env, env: variables, programs, packages, limits, .. } = grants;
+        let packages = packages.short_forms();
         let hosts = grants.net.iter().map(ToString::to_string).collect();
         let secrets = grants.secrets.iter().map(ToString::to_string).collect();
         Self { read, write, hosts, env, variables, secrets, programs, packages, limits }
     }
 }
 
-impl TryFrom<Written> for Grants {
-    type Error = Error;
+impl Written {
+    fn for_storing(grants: Grants) -> Self {
+        Self { packages: grants.packages.explicit_forms(), ..grants.into() }
+    }
 
-    fn try_from(written: Written) -> Result<Self, Error> {
-        let Written { read, write, hosts, env: host_env, variables: env, secrets, programs, packages, limits } =
-            written;
+    fn into_grants(self, version: u32) -> Result<Grants, Error> {
+        let Written { read, write, hosts, env: host_env, variables: env, secrets, programs, packages, limits } = self;
+        let package = |text: &String| match version {
+            ..=1 => Ok(PackageGrant::of_version_1(text)),
+            _ => PackageGrant::with_prefix(text)
+                .ok_or_else(|| Error::Invalid(format!("the package {text} names no ecosystem"))),
+        };
+        let packages = packages.iter().map(package).collect::<Result<_, _>>()?;
         let net = hosts.iter().map(|host| host.parse()).collect::<Result<_, _>>()?;
         let secrets = secrets.iter().map(|secret| secret.parse()).collect::<Result<_, _>>()?;
-        Ok(Self { read, write, net, host_env, env, secrets, programs, packages, limits, ..Self::default() })
+        Ok(Grants { read, write, net, host_env, env, secrets, programs, packages, limits, ..Grants::default() })
     }
 }
 
@@ -120,7 +129,8 @@ impl GrantStore {
         }
         let StoredGrant { skill, folder, digest, grants } = grant;
         let path = self.path(&folder);
-        let json = serde_json::to_vec_pretty(&File { version: VERSION, skill, folder, digest, grants: grants.into() });
+        let grants = Written::for_storing(grants);
+        let json = serde_json::to_vec_pretty(&File { version: VERSION, skill, folder, digest, grants });
         let saved = json.map_err(io::Error::from).and_then(|json| write_atomically(&path, &json));
         saved.map_err(Error::io(format_args!("store the grant in {}", path.display())))
     }
@@ -149,8 +159,8 @@ impl GrantStore {
 fn read(path: &Path) -> Result<Option<StoredGrant>, Error> {
     let parse = |json: Vec<u8>| {
         check_version(&json, VERSION)?;
-        let File { skill, folder, digest, grants, .. } = serde_json::from_slice(&json)?;
-        Ok(StoredGrant { skill, folder, digest, grants: grants.try_into().map_err(io::Error::other)? })
+        let File { version, skill, folder, digest, grants } = serde_json::from_slice(&json)?;
+        Ok(StoredGrant { skill, folder, digest, grants: grants.into_grants(version).map_err(io::Error::other)? })
     };
     match fs::read(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),

@@ -3,13 +3,12 @@
 mod context;
 mod embedded;
 mod imports;
-mod installers;
 mod javascript;
 mod locate;
 pub(crate) mod python;
+mod registry;
 pub(crate) mod script;
-pub(crate) mod shell;
-mod staging;
+mod shell;
 pub(crate) mod survey;
 
 use std::sync::Arc;
@@ -26,49 +25,25 @@ const PROGRAM_FOLDERS: [&str; 4] = ["/usr/bin", "/bin", "/usr/local/bin", "/opt/
 const WHAT_RUNS: &str =
     "the sandbox has bash with its common tools, Python, Node and WebAssembly, and no host programs";
 
-/// An interpreter that the host ships or builds.
-#[derive(Clone, Copy, PartialEq)]
-enum Runtime {
-    Shell,
-    Python,
-    JavaScript,
-}
-
-impl Runtime {
-    /// The interpreter that has the command `name`.
-    fn of(name: &str) -> Option<Self> {
-        if python::has_command(name) {
-            return Some(Self::Python);
-        } else if javascript::has_command(name) {
-            return Some(Self::JavaScript);
-        }
-        shell::has_command(name).then_some(Self::Shell)
-    }
-}
-
 /// Whether one of the sandbox's interpreters has the command `name`.
 pub(crate) fn has_command(name: &str) -> bool {
-    Runtime::of(name).is_some()
+    registry::with_command(name).is_some()
 }
 
 /// Starts the programs of one session.
 pub(crate) struct Runtimes {
     context: Context,
-    python: python::Python,
-    javascript: javascript::JavaScript,
 }
 
 impl Runtimes {
     pub fn new(context: Context) -> Self {
-        Self { context, python: python::Python::default(), javascript: javascript::JavaScript::default() }
+        Self { context }
     }
 
-    async fn run_command(&self, runtime: Runtime, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
-        match runtime {
-            Runtime::Shell => shell::launch(&self.context, call, process).await,
-            Runtime::Python => self.python.launch(&self.context, call, process).await,
-            Runtime::JavaScript => javascript::launch(&self.context, call, process).await,
-        }
+    /// `process.args[0]` is the name of a command.
+    async fn run_command(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
+        let runtime = registry::for_process(call, &process).ok_or_else(|| not_found(&process.args[0]))?;
+        runtime.launch(&self.context, call, process).await
     }
 
     async fn run_file(&self, call: &Arc<Call>, file: String, mut process: Process) -> Result<u8, Error> {
@@ -81,9 +56,11 @@ impl Runtimes {
             Runner::Wasm => return self.run_component(call, &file, process).await,
             Runner::Interpreter(command) => command,
         };
-        let runtime = Runtime::of(&command[0]).ok_or_else(|| no_interpreter(&file, &command[0]))?;
+        if !has_command(&command[0]) {
+            return Err(no_interpreter(&file, &command[0]));
+        }
         process.args.splice(..1, command.into_iter().chain([file]));
-        self.run_command(runtime, call, process).await
+        self.run_command(call, process).await
     }
 
     async fn run_component(&self, call: &Arc<Call>, file: &str, process: Process) -> Result<u8, Error> {
@@ -101,32 +78,42 @@ impl Launcher for Runtimes {
             let file = path::join(cwd, locate::script(call, cwd, program).trim_start_matches("./"));
             return self.run_file(call, file, process).await;
         };
-        if let Some(runtime) = Runtime::of(name) {
+        if has_command(name) {
             process.args[0] = name.to_owned();
-            return self.run_command(runtime, call, process).await;
+            return self.run_command(call, process).await;
         }
         // Instructions also say just `convert.py`, as if the skill's scripts were on the PATH.
         let own = locate::in_skill(call, cwd, name).filter(|_| name.contains('.'));
-        let file = own.ok_or_else(|| Error::NotFound(format!("{program}: command not found: {WHAT_RUNS}")))?;
+        let file = own.ok_or_else(|| not_found(program))?;
         self.run_file(call, file, process).await
     }
 
     /// For a path, this is the skill's file that it means. The shell asks so for `bash`, `source` and `cd`.
     fn which(&self, call: &Call, name: &str) -> Option<String> {
         match command_name(name) {
-            Some(name) => Runtime::of(name).map(|_| format!("/usr/bin/{name}")),
+            Some(name) => has_command(name).then(|| format!("/usr/bin/{name}")),
             None => locate::in_skill(call, call.files.workspace(), name),
         }
     }
 
     async fn answer(&self, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Result<Vec<u8>, Error> {
-        if let Some(topic) = topic.strip_prefix("python/") {
-            return self.python.answer(&self.context, call, topic, payload).await;
-        } else if let Some(topic) = topic.strip_prefix("javascript/") {
-            return self.javascript.answer(&self.context, call, topic, &payload).await;
-        }
-        Err(Error::NotFound(format!("the host has no service called {topic}")))
+        let (name, service) = topic.split_once('/').unwrap_or_default();
+        let runtime =
+            registry::all().find(|runtime| runtime.name() == name).ok_or_else(|| registry::no_service(topic))?;
+        runtime.answer(&self.context, call, service, payload).await
     }
+}
+
+/// Puts a refusal on the call's record.
+fn noted(call: &Call, error: Error) -> Error {
+    match error {
+        Error::Refused(refusal) => call.refuse(refusal),
+        other => other,
+    }
+}
+
+fn not_found(program: &str) -> Error {
+    Error::NotFound(format!("{program}: command not found: {WHAT_RUNS}"))
 }
 
 fn no_interpreter(file: &str, command: &str) -> Error {
@@ -137,7 +124,7 @@ fn no_interpreter(file: &str, command: &str) -> Error {
 fn command_name(program: &str) -> Option<&str> {
     let Some((folder, name)) = program.rsplit_once('/') else { return Some(program) };
     // A virtual environment holds links to a native Python, as `node_modules` does to tsx, and ours take their place.
-    let in_environment =
-        matches!(base_name(folder), "bin" | ".bin") && Runtime::of(name).is_some_and(|it| it != Runtime::Shell);
+    let in_environment = matches!(base_name(folder), "bin" | ".bin")
+        && registry::with_command(name).is_some_and(|it| it.replaces_project_commands());
     (PROGRAM_FOLDERS.contains(&folder) || in_environment).then_some(name)
 }

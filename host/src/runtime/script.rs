@@ -1,5 +1,6 @@
 //! What runs a file, going by its first bytes and its name.
 
+use super::registry;
 use crate::Error;
 
 /// How much of a file's start [`runner`] needs.
@@ -7,6 +8,18 @@ pub(crate) const HEAD_BYTES: usize = 4096;
 
 /// ELF, Mach-O (thin and universal) and PE.
 const NATIVE: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90"];
+
+/// The extensions and commands of languages that no runtime has, so that an error can name what is missing.
+const FOREIGN: [(&str, &str); 8] = [
+    ("lua", "lua"),
+    ("php", "php"),
+    ("pl", "perl"),
+    ("ps1", "pwsh"),
+    ("r", "Rscript"),
+    ("rb", "ruby"),
+    ("swift", "swift"),
+    ("zsh", "zsh"),
+];
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Runner {
@@ -29,19 +42,20 @@ pub(crate) fn runner(file: &str, head: &[u8], is_executable: bool) -> Result<Run
     } else if let Some(command) = shebang(&String::from_utf8_lossy(head)) {
         return Ok(Runner::Interpreter(command));
     }
-    let interpreter = match extension.as_deref() {
-        Some("sh" | "bash") => "bash",
-        None if is_executable => "bash",
-        Some("py") => "python3",
-        Some("js" | "mjs" | "cjs" | "ts" | "mts" | "cts") => "node",
-        Some("rb") => "ruby",
-        Some("pl") => "perl",
-        Some("ps1") => "pwsh",
-        Some("r") => "Rscript",
-        Some(same @ ("php" | "lua" | "zsh" | "swift")) => same,
-        _ => return unsupported("is not a script: it has no `#!` line, and no extension such as .sh or .py"),
+    let interpreter = match extension {
+        Some(extension) => interpreter_for(&extension),
+        None => registry::command_for("sh").filter(|_| is_executable),
+    };
+    let Some(interpreter) = interpreter else {
+        return unsupported("is not a script: it has no `#!` line, and no extension such as .sh or .py");
     };
     Ok(Runner::Interpreter(vec![interpreter.into()]))
+}
+
+/// The command that runs files with this lower-case extension, whether or not the sandbox has it.
+pub(super) fn interpreter_for(extension: &str) -> Option<&'static str> {
+    let foreign = || FOREIGN.iter().find(|(known, _)| *known == extension).map(|(_, command)| *command);
+    registry::command_for(extension).or_else(foreign)
 }
 
 pub(super) fn is_native(head: &[u8]) -> bool {

@@ -33,17 +33,32 @@ impl Registry {
         Self { world, url, version: format!("1.0.{}", getrandom::u32().unwrap()), _runtime: runtime }
     }
 
-    fn publish(&self, name: &str, mut manifest: Value) {
-        let world = &self.world;
-        (manifest["name"], manifest["version"]) = (json!(name), json!(self.version));
-        manifest["dist"] = json!({"tarball": format!("{}/{name}.tgz", self.url)});
-        world.write("package/package.json", manifest.to_string());
-        world.write("package/index.js", format!("module.exports = {name:?}"));
-        let index = json!({"name": name, "dist-tags": {"latest": self.version}, "versions": {&self.version: manifest}});
-        world.write(&format!("registry/{name}"), index.to_string());
+    fn publish(&self, name: &str, manifest: Value) {
+        self.publish_version(name, &self.version, manifest, &format!("module.exports = {name:?}"));
+    }
+
+    /// It becomes the latest, beside those that were published before.
+    fn publish_version(&self, name: &str, version: &str, mut manifest: Value, source: &str) {
+        let (world, listing) = (&self.world, format!("registry/{name}"));
+        (manifest["name"], manifest["version"]) = (json!(name), json!(version));
+        manifest["dist"] = json!({"tarball": format!("{}/{name}-{version}.tgz", self.url)});
+        world.write("package/package.json", manifest.to_string()).write("package/index.js", source);
+        let mut index = if world.has(&listing) {
+            serde_json::from_str(&world.read(&listing)).unwrap()
+        } else {
+            json!({"name": name})
+        };
+        index["dist-tags"]["latest"] = json!(version);
+        index["versions"][version] = manifest;
+        world.write(&listing, index.to_string());
         let mut tar = Command::new("tar");
-        tar.args(["-czf", &format!("registry/{name}.tgz"), "package"]).current_dir(world.path(""));
+        tar.args(["-czf", &format!("registry/{name}-{version}.tgz"), "package"]).current_dir(world.path(""));
         Output::from(tar.output().unwrap()).ok();
+    }
+
+    fn run(&self, command: &mut Command) -> Output {
+        command.env_remove("NPM_CONFIG_REGISTRY").env("npm_config_registry", &self.url);
+        command.env("npm_config_cache", self.world.path("npm")).output().unwrap().into()
     }
 
     /// Runs a script that prints the package `name`, which the skill declares as `wanted`.
@@ -51,9 +66,7 @@ impl Registry {
         let source = format!("console.error('started'); console.log(require({name:?}))");
         let manifest = json!({"dependencies": {name: wanted}}).to_string();
         self.world.skill("js", &[("a.js", &source), ("package.json", &manifest)]);
-        let mut command = command(&self.world, flags, "a.js");
-        command.env_remove("NPM_CONFIG_REGISTRY").env("npm_config_registry", &self.url);
-        Output::from(command.env("npm_config_cache", self.world.path("npm")).output().unwrap()).says("started")
+        self.run(&mut command(&self.world, flags, "a.js")).says("started")
     }
 }
 
@@ -73,6 +86,41 @@ fn another_package_needs_a_grant_and_a_download_needs_the_network() {
     import("--with npm:ours").ok().prints("ours\n");
     import("--with npm:ours --offline").ok().prints("ours\n");
     import("").exits(1).says("--with npm:ours");
+}
+
+#[test]
+fn declared_granted_and_named_versions_bind_for_dependencies_too() {
+    let registry = Registry::start();
+    // New names, so that the shared cache has not seen them.
+    let [outer, inner] = ["outer", "inner"].map(|name| format!("{name}-{}", registry.version));
+    for version in ["1.0.0", "1.1.0", "1.2.0"] {
+        registry.publish_version(&inner, version, json!({}), &format!("module.exports = {version:?}"));
+    }
+    let source = format!("module.exports = require({inner:?})");
+    registry.publish_version(&outer, "1.0.0", json!({"dependencies": {&inner: "^1"}}), &source);
+    let manifest = json!({"dependencies": {&outer: "1", &inner: "1.0.0", "never-published": "1"}}).to_string();
+    let both = format!("console.log(require({outer:?}), require({inner:?}))");
+    let world = registry.world.skill("js", &[("a.js", &both), ("package.json", &manifest)]);
+    for (grant, printed) in [("", "1.0.0 1.0.0\n"), ("@1.1.0", "1.1.0 1.1.0\n")] {
+        let flags = format!("--with npm:{outer} --with npm:{inner}{grant}");
+        registry.run(&mut command(world, &flags, "a.js")).ok().prints(printed);
+    }
+    world.write("skills/js/b.js", format!("console.log(require({inner:?}))"));
+    registry.run(&mut command(world, &format!("--with npm:{inner}@^1"), "b.js")).ok().prints("1.0.0\n");
+
+    let line = format!("npm install {inner}@1.1.0 >/dev/null; node -p 'require({inner:?})'");
+    registry.run(&mut world.command(&["sh", "--with", &inner, "-c", &line])).ok().prints("1.1.0\n");
+}
+
+#[test]
+fn a_grant_for_python_is_none_for_npm() {
+    let registry = Registry::start();
+    registry.publish("ours", json!({}));
+    let import = |flags| registry.import("ours", &registry.version, flags);
+    import("--with pypi:ours").exits(1).says("--with npm:ours");
+    import("--with ours").ok().prints("ours\n");
+    registry.world.write("skills/js/requirements.txt", "ours");
+    import("--with ours").exits(1).says("--with npm:ours");
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! Python scripts of our own, on the real interpreter.
 
 mod csv_report;
+mod ecosystems;
 mod http;
 mod index;
 mod interpreter;
 mod packages;
 mod sandbox;
 mod setup;
+mod versions;
 
 use crate::support::{Output, World};
 

@@ -28,7 +28,7 @@ fn a_declared_package_needs_a_grant_wherever_it_is_declared() {
         std::fs::remove_file(world.path("skills/py").join(file)).unwrap();
     }
     let header = format!("# /// script\n# dependencies = ['tool<2']\n# ///\n{USE_TOOL}");
-    script(&world, "", &header).exits(126).says("--with tool");
+    script(&world, "", &header).exits(126).says("--with pypi:tool");
     script(&world, "--with tool", &header).ok().prints("1.0\n");
 }
 
@@ -57,7 +57,7 @@ fn pip_and_uv_follow_the_same_rules() {
     let pip = format!("import subprocess\nsubprocess.check_call(['pip', 'install', '-q', 'some-kit'])\n{USE_TOOL}");
     let uv = running(&["uv", "run", "--with", "some-kit", "python", "-c", USE_TOOL]);
     for source in [&pip, &uv] {
-        script(&world, "", source).prints("").says("--with some-kit");
+        script(&world, "", source).prints("").says("--with pypi:some-kit");
     }
     for source in [&pip, &uv, USE_TOOL] {
         script(&world, "--with some-kit", source).ok().prints("1.0\n");

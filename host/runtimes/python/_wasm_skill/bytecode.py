@@ -17,7 +17,7 @@ from importlib.machinery import FileFinder, SourceFileLoader, SourcelessFileLoad
 from types import CodeType, FrameType, SimpleNamespace
 from typing import Any
 
-from . import host, packages, stdlib
+from . import host, installs, stdlib
 from .patching import replace
 
 # The command line that the host starts the compiler with: `COMPILER` in `host/src/runtime/python/bytecode.rs`.
@@ -31,7 +31,7 @@ _WORTH_CACHING = 400
 _PATTERN_WORTH_CACHING = 16
 
 # Where source is worth caching. Files in the workspace change too often.
-lasting_folders = [packages.ROOT]
+lasting_folders = [installs.ROOT]
 
 _patterns = vars(re)["_compiler"]
 _compile_pattern, _engine = _patterns.compile, _patterns._sre

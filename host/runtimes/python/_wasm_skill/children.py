@@ -17,7 +17,7 @@ from subprocess import DEVNULL, PIPE, STDOUT
 from types import GenericAlias
 from typing import Any, NoReturn, Self
 
-from . import causes, host, packages, shutdown, stdlib
+from . import causes, host, installs, shutdown, stdlib
 from .patching import replace
 
 _which_file = shutil.which
@@ -106,6 +106,7 @@ class Popen:
         if executable:
             self._argv[0] = os.fsdecode(executable)
         self._env = {os.fsdecode(k): os.fsdecode(v) for k, v in (os.environ if env is None else env).items()}
+        self._env |= installs.environment()
         self._cwd = os.path.abspath(os.fsdecode(cwd or "."))
         if not os.path.isdir(self._cwd):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), cwd)
@@ -188,7 +189,7 @@ def _which(cmd: Any, mode: int = os.F_OK | os.X_OK, path: Any = None) -> Any:
     if "/" in name:
         return host.which(name) or _which_file(cmd, mode, path)
     # Packages and the standard library look for helpers that they can do without.
-    is_script = not sys._getframe(1).f_code.co_filename.startswith((packages.ROOT, stdlib.ROOT + "/"))
+    is_script = not sys._getframe(1).f_code.co_filename.startswith((installs.ROOT, stdlib.ROOT + "/"))
     if not (found := host.which(name)) and is_script:
         causes.programs[name] = f"{name} is a host program, not one of the sandbox's commands"
     return found

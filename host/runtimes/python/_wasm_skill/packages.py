@@ -1,20 +1,19 @@
 """Asks the host for a package when an import is about to fail."""
 
 import contextlib
-import json
+import opcode
 import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType, ModuleType
 
-from . import causes, host, stdlib
-
-# Where the host mounts packages: `MOUNT_ROOT` in `host/src/runtime/python/store.rs`.
-ROOT = "/opt/wasm-skill/python/"
+from . import causes, host, installs, stdlib
+from .installs import ROOT, skill_folders
 
 _NOT_THE_PROGRAM = (stdlib.ROOT + "/", "<frozen ", os.path.dirname(__file__) + "/")
 _IMPORT_MACHINERY = ("<frozen ", *(f"{stdlib.ROOT}/{name}" for name in ("importlib/", "runpy.py")))
+_IMPORT_NAME = opcode.opmap["IMPORT_NAME"]
 
 # Folders that native Python would search, and that the host keeps this skill from.
 passed_over: list[str] = []
@@ -35,37 +34,6 @@ def note_passed_over(name: str) -> None:
             host.ask("passed-over", os.fsencode(path))
 
 
-def fetch(topic: str, payload: bytes) -> None:
-    """Has the host install and mount packages, and makes them importable. Raises `OSError`."""
-    folder = host.ask(topic, payload).decode()
-    if folder and folder not in sys.path:
-        sys.path.append(folder)
-
-
-def _pip_record() -> str:
-    """The private home folder lasts for a conversation, and so does what `pip install` did."""
-    return os.path.expanduser("~/.pip-installed.jsonl")
-
-
-def pip_install(requirements: str) -> None:
-    fetch("require", requirements.encode())
-    with open(_pip_record(), "a", encoding="utf-8") as record:
-        print(json.dumps(requirements), file=record)
-
-
-def add_pip_installed() -> None:
-    """The record is only a list of wishes: the host checks each of them against the grants again."""
-    with contextlib.suppress(OSError, ValueError), open(_pip_record(), encoding="utf-8") as record:
-        for line in reversed(record.readlines()):
-            with contextlib.suppress(OSError):
-                fetch("require", str(json.loads(line)).encode())
-
-
-def skill_folders() -> list[str]:
-    skill = host.skill_dir()
-    return [skill, f"{skill}/scripts"] if skill else []
-
-
 def _importers() -> list[FrameType]:
     """The frames that led to this import, innermost first."""
     frames = []
@@ -75,6 +43,18 @@ def _importers() -> list[FrameType]:
             frames.append(frame)
         frame = frame.f_back
     return frames
+
+
+def _imported_by(frames: Sequence[FrameType]) -> list[str]:
+    """The top-level names in the import statements of the program's running code, which the host resolves together."""
+    names: set[str] = set()
+    for code in {frame.f_code for frame in frames if not frame.f_code.co_filename.startswith((ROOT, *_NOT_THE_PROGRAM))}:
+        instructions, extended = code.co_code, 0
+        for operation, argument in zip(instructions[::2], instructions[1::2], strict=True):
+            if operation == _IMPORT_NAME:
+                names.add(code.co_names[extended | argument].partition(".")[0])
+            extended = (extended | argument) << 8 if operation == opcode.EXTENDED_ARG else 0
+    return sorted(names - sys.stdlib_module_names - sys.modules.keys())
 
 
 def _is_compiled(name: str, folders: Sequence[str]) -> bool:
@@ -89,9 +69,6 @@ def _is_compiled(name: str, folders: Sequence[str]) -> bool:
 
 class _LastResort:
     """The last finder in `sys.meta_path`, so it sees only the imports that nothing else could satisfy."""
-
-    # The main script, near which the host looks for declarations.
-    script: str | None = None
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         frames = _importers()
@@ -110,11 +87,11 @@ class _LastResort:
         return None
 
     def fetch_module(self, name: str, by_name_only: bool = False) -> ModuleSpec | None:
-        add_pip_installed()
+        installs.add_pip_installed()
         if (spec := PathFinder.find_spec(name)) and (spec.loader or not by_name_only):
             return spec
         try:
-            fetch("import", json.dumps({"module": name, "script": self.script, "by_name_only": by_name_only}).encode())
+            installs.for_import(name, by_name_only, _imported_by(_importers()))
         except OSError as error:
             causes.modules[name] = str(error.strerror)
         return PathFinder.find_spec(name)

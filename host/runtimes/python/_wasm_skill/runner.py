@@ -12,7 +12,7 @@ import warnings
 from importlib.machinery import SourceFileLoader
 from types import ModuleType
 
-from . import bytecode, command_line, host, packages, shutdown, stdlib, zones
+from . import bytecode, command_line, host, installs, packages, shutdown, stdlib, zones
 from .command_line import CommandLine
 from .patching import replace
 
@@ -72,10 +72,9 @@ def _start(line: CommandLine, cwd: str) -> None:
     for folder in reversed(settings.get("PYTHONPATH", "").split(":")):
         if folder:
             _search_first(os.path.abspath(folder))
-    if not line.target.startswith("-"):
-        packages.last_resort.script = os.path.abspath(line.target)
-    if line.requirements:
-        _require("require", "\n".join(line.requirements).encode())
+    installs.begin(None if line.target.startswith("-") else os.path.abspath(line.target))
+    if line.target in ("-m", "-c"):
+        _require(line.requirements)
     _run(line, main)
 
 
@@ -103,6 +102,7 @@ def _run(line: CommandLine, main: ModuleType) -> None:
                 # The command line spells this one out.
                 packages.passed_over.remove(os.path.abspath(path))
                 sys.path.insert(0, path)
+            _require(line.requirements)
             run_module("__main__", alter_argv=False)
             return
         source = _read_script(path)
@@ -110,15 +110,14 @@ def _run(line: CommandLine, main: ModuleType) -> None:
             _search_first(os.path.dirname(os.path.realpath(path) if os.path.islink(path) else os.path.normpath(path)))
         main.__loader__ = SourceFileLoader("__main__", path)
     replace(main, __file__=path, __cached__=None)
-    if b"# /// script" in source:
-        _require("script", source)
+    _require(line.requirements, source)
     exec(bytecode.load(source, path, optimize), vars(main))  # noqa: S102
 
 
 def _home_of(module: str) -> str:
     """Where `-m` looks first: in the skill if the module is its own, as a workspace's file never displaces that."""
     stem = module.replace(".", "/")
-    for folder in packages.skill_folders():
+    for folder in installs.skill_folders():
         if os.path.isfile(f"{folder}/{stem}.py") or os.path.isfile(f"{folder}/{stem}/__main__.py"):
             return folder
     return os.getcwd()
@@ -133,10 +132,10 @@ def _read_script(path: str) -> bytes:
         raise SystemExit(2) from None
 
 
-def _require(topic: str, declaration: bytes) -> None:
+def _require(requirements: list[str], source: bytes = b"") -> None:
     """As with `uv run`, a program does not start without the packages that it is declared to need."""
     try:
-        packages.fetch(topic, declaration)
+        installs.for_start(requirements, source)
     except OSError as error:
         print(f"wasm-skill: {error.strerror}", file=sys.stderr)
         raise SystemExit(_REFUSED if isinstance(error, PermissionError) else _HOST_FAILURE) from None

@@ -9,8 +9,7 @@ use super::Session;
 use crate::Error;
 use crate::policy::{Endpoint, Grants, flag};
 use crate::programs::Finder;
-use crate::runtime::python::needs::unknown_module;
-use crate::runtime::survey::{Sources, Survey, Want, What};
+use crate::runtime::survey::{Sources, Survey, Want, What, decide_bare_names, unknown_module};
 use crate::sandbox::{Allowance, MAX_COMPONENT_BYTES, blocking};
 use crate::skill::Skill;
 
@@ -57,7 +56,7 @@ impl Session {
             let (files, instructions) = (skill.files()?, skill.instructions()?);
             let mut sources = Sources::open(skill.dir());
             sources.files = files.iter().map(PathBuf::from).collect();
-            sources.packages = grants.packages.clone();
+            sources.packages = decide_bare_names(skill.dir(), &grants.packages);
             let mut survey = Survey::new(&sources, &instructions);
             let mut diagnosis = Diagnosis { scripts: Vec::new(), complete: true, unread: Vec::new() };
             let mut count = 0;
@@ -87,15 +86,18 @@ impl Session {
 /// What there is to say about `want`, unless `grants` cover it.
 fn finding(Want { what, mut optional }: Want, grants: &Grants, finder: &Finder) -> Option<Finding> {
     optional |= matches!(&what, What::Program(name) if OF_ONE_SYSTEM.split(' ').any(|known| known == name));
+    let mut package = None;
     let (kind, name, message, flag) = match what {
         What::Language { name, cause } => (FindingKind::Language, name, cause, None),
         What::Missing { name, cause } => (FindingKind::Package, name, cause, None),
-        What::Package(name) => {
+        What::Package(grant) => {
+            let (name, flag) = (grant.short_form(), grant.flag());
             let message = format!("the package {name} is not a well-known one");
-            (FindingKind::Package, name.clone(), message, Some(flag("--with", name)))
+            package = Some(grant);
+            (FindingKind::Package, name, message, Some(flag))
         }
         What::UnknownModule(name) => {
-            (FindingKind::Package, name.clone(), unknown_module(&name), Some("--with PACKAGE".into()))
+            (FindingKind::Package, name.clone(), unknown_module(&name), Some("--with pypi:PACKAGE".into()))
         }
         What::Program(name) if grants.programs.iter().any(|granted| Path::new(granted).ends_with(&name)) => {
             return None;
@@ -134,5 +136,5 @@ fn finding(Want { what, mut optional }: Want, grants: &Grants, finder: &Finder) 
             (FindingKind::Variable, name.clone(), format!("it reads the variable {name}"), Some(flag))
         }
     };
-    Some(Finding { kind, name, message, flag, optional })
+    Some(Finding { kind, name, message, flag, optional, package })
 }

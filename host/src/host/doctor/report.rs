@@ -59,6 +59,9 @@ pub struct Finding {
     pub flag: Option<String>,
     /// Whether the script can do some of its work without it.
     pub optional: bool,
+    /// The grant that would settle it, if that is of a package.
+    #[serde(skip)]
+    pub(crate) package: Option<crate::policy::PackageGrant>,
 }
 
 /// The sorts of [`Finding`].

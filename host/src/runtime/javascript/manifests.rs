@@ -1,11 +1,13 @@
 //! What a skill's `package.json` files say. Each is read once.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::package::Package;
+use crate::packages::Spec;
+use crate::packages::npm::Package;
+use crate::policy::Ecosystem;
 use crate::runtime::survey::Sources;
 use crate::runtime::survey::budget::LOOKUP;
 
@@ -24,14 +26,37 @@ type Dependencies = Result<HashMap<String, String>, String>;
 pub(super) struct Manifests {
     dependencies: HashMap<PathBuf, Dependencies>,
     addons: HashMap<PathBuf, bool>,
+    /// The packages in `skill.toml`.
+    requested: Option<Vec<Package>>,
 }
 
 impl Manifests {
-    /// See [`Package::declared`].
+    /// What the skill declares of the package `name`, nearest to its folder `from`. An error says why it is refused.
     pub fn declared(&mut self, sources: &Sources, from: &Path, name: &str) -> Option<Result<Package, String>> {
-        let folders: Vec<_> = from.ancestors().collect();
-        let nearest = folders[folders.len().saturating_sub(MAX_DEPTH)..].iter().copied();
-        for folder in nearest.chain([Path::new("scripts")]) {
+        let in_package_json = self.in_package_json(sources, from, name);
+        in_package_json.or_else(|| self.requested(sources).iter().find(|it| it.name() == name).cloned().map(Ok))
+    }
+
+    /// The nearest declaration of each package. Those that would be refused are left out.
+    pub fn all_declared(&mut self, sources: &Sources, from: &Path) -> BTreeSet<Package> {
+        let mut names: BTreeSet<_> = self.requested(sources).iter().map(|it| it.name().to_owned()).collect();
+        for folder in folders_near(from) {
+            names.extend(dependencies(sources, &folder.join("package.json")).unwrap_or_default().into_keys());
+        }
+        let names = names.iter().take_while(|_| !sources.budget.is_exhausted());
+        names.filter_map(|name| self.declared(sources, from, name)?.ok()).collect()
+    }
+
+    fn requested(&mut self, sources: &Sources) -> &[Package] {
+        self.requested.get_or_insert_with(|| {
+            let entries = sources.requested_packages(Ecosystem::Npm);
+            entries.iter().filter_map(|entry| Package::parse(entry.requirement())).collect()
+        })
+    }
+
+    /// Like [`Manifests::declared`], without `skill.toml`.
+    pub fn in_package_json(&mut self, sources: &Sources, from: &Path, name: &str) -> Option<Result<Package, String>> {
+        for folder in folders_near(from) {
             let file = folder.join("package.json");
             sources.budget.spend(LOOKUP + file.as_os_str().len());
             let versions = match self.dependencies.entry(file.clone()).or_insert_with(|| dependencies(sources, &file)) {
@@ -61,6 +86,14 @@ impl Manifests {
                 || ADDON_SIGNS.iter().any(|sign| manifest.contains(&format!("\"{sign}\":")))
         })
     }
+}
+
+/// Where a `package.json` speaks for a file in the folder `from`, nearest first.
+fn folders_near(from: &Path) -> Vec<&Path> {
+    let mut folders: Vec<_> = from.ancestors().collect();
+    folders.drain(..folders.len().saturating_sub(MAX_DEPTH));
+    folders.push(Path::new("scripts"));
+    folders
 }
 
 fn dependencies(sources: &Sources, file: &Path) -> Dependencies {

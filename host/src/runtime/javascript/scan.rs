@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::manifests::Manifests;
 use super::outline::Outline;
-use super::package::Package;
 use super::tables::{self, ABSENT, PRESENT};
+use crate::packages::Spec;
+use crate::packages::npm::Package;
+use crate::policy::{Ecosystem, PackageGrant};
 use crate::runtime::survey::syntax::{self, Grammar};
-use crate::runtime::survey::{Module, Modules, Sources, Wants, What};
+use crate::runtime::survey::{self, Module, Modules, Sources, Wants, What};
 use crate::sandbox::files::path;
 
 /// As in `lib/modules/resolve.ts`.
@@ -21,8 +23,8 @@ pub(crate) struct Scanner {
     manifests: Manifests,
 }
 
-impl Scanner {
-    pub fn wants(&mut self, sources: &Sources, script: &Path) -> Wants {
+impl survey::Scanner for Scanner {
+    fn wants(&mut self, sources: &Sources, script: &Path, _command: &str) -> Wants {
         let manifests = &mut self.manifests;
         self.modules.wants(sources, script, |file| scan(sources, manifests, file).unwrap_or_else(Module::unread))
     }
@@ -114,10 +116,11 @@ fn outside_module(sources: &Sources, manifests: &mut Manifests, folder: &Path, s
             return if manifests.is_addon(sources, place) { missing(name, tables::native_cause(name)) } else { None };
         }
     }
-    let granted = Package::granted(&sources.packages, name);
+    let granted: Vec<_> = sources.packages.within(Ecosystem::Npm).filter_map(Package::parse).collect();
+    let is_pinned = granted.iter().any(|grant| grant.name() == name && grant.versions().is_some());
     match manifests.declared(sources, folder, name) {
-        Some(Err(cause)) if granted.as_ref().and_then(Package::versions).is_none() => missing(name, cause),
-        _ if granted.is_some() || asked.is_well_known() => None,
-        _ => Some(What::Package(asked.grant())),
+        Some(Err(cause)) if !is_pinned => missing(name, cause),
+        _ if asked.is_allowed_by(&granted) => None,
+        _ => Some(What::Package(PackageGrant::new(Ecosystem::Npm, asked.name()))),
     }
 }

@@ -9,11 +9,6 @@ pub(super) const ABSENT: &str = "\
     async_hooks cluster dgram diagnostics_channel dns dns/promises domain http2 inspector net repl tls v8 vm wasi \
     worker_threads";
 
-/// Installed without a grant.
-pub(super) const WELL_KNOWN: &str = "\
-    ajv ajv-formats axios chalk commander csv-parse dayjs docx dotenv gray-matter js-yaml jszip lodash markdown-it \
-    marked minimist papaparse pdf-lib pptxgenjs semver turndown uuid yaml zod";
-
 const NATIVE: &str = "\
     @napi-rs/canvas @resvg/resvg-js @swc/core bcrypt better-sqlite3 canvas duckdb esbuild keytar node-pty \
     onnxruntime-node robotjs serialport sharp sqlite3 vite vitest";

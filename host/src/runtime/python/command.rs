@@ -10,8 +10,8 @@ const UV_FLAGS: &str = "-q --quiet -s --script --no-project --isolated --no-sync
 pub(super) enum Command {
     /// A command line for the interpreter.
     Python(Vec<String>),
-    /// `uv run` of something else, such as a shell script.
-    Other(Vec<String>),
+    /// `uv run` of something else, such as a shell script, with the packages for any Python that it starts.
+    Other { args: Vec<String>, with: Vec<String> },
 }
 
 /// Whether `name` is one of Python's commands, such as `pip` or `python3.12`.
@@ -71,7 +71,10 @@ fn uv_run(mut rest: &[&str]) -> Result<Command, Error> {
             line.push("-m".into());
             line.extend(owned(rest));
         }
-        _ => return Ok(Command::Other(owned(rest))),
+        _ => {
+            let with = line.iter().filter_map(|option| option.strip_prefix("-Xwith=")).map(str::to_owned).collect();
+            return Ok(Command::Other { args: owned(rest), with });
+        }
     }
     Ok(Command::Python(line))
 }
@@ -131,7 +134,8 @@ mod tests {
         ] {
             assert_eq!(translate(&words(line)).unwrap(), Command::Python(words(expected)));
         }
-        assert_eq!(translate(&words("uv run -- bash x.sh")).unwrap(), Command::Other(words("bash x.sh")));
+        let other = Command::Other { args: words("bash x.sh"), with: words("a") };
+        assert_eq!(translate(&words("uv run -w a -- bash x.sh")).unwrap(), other);
     }
 
     #[test]

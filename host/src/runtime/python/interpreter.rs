@@ -5,11 +5,12 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use tracing::Instrument;
+
 use super::Cache;
-use super::installer::{Installer, Target};
 use crate::Error;
-use crate::runtime::installers;
-use crate::runtime::staging::Staging;
+use crate::packages::pypi::Installer;
+use crate::packages::{Staging, installers};
 use crate::storage::{create_private_dir, write_atomically};
 
 pub(super) const BUILDER: &str = "componentize-py==0.25.1";
@@ -19,6 +20,9 @@ const TIME_ZONES: &str = "tzdata==2026.6";
 const SEAL: &[u8] = b"wasm-skill-python";
 const MAX_BYTES: u64 = 128 << 20;
 const FILE: &str = "python.wasm";
+
+const ELSEWHERE: &str = "or run `wasm-skill runtime export python FILE` on another machine, and \
+                         `wasm-skill runtime install python --from FILE` here";
 
 macro_rules! sources {
     ($($name:literal),* $(,)?) => {
@@ -39,6 +43,7 @@ const PYTHON: &[(&str, &str)] = sources![
     "_wasm_skill/exchange",
     "_wasm_skill/files",
     "_wasm_skill/host",
+    "_wasm_skill/installs",
     "_wasm_skill/packages",
     "_wasm_skill/patching",
     "_wasm_skill/pools",
@@ -87,7 +92,7 @@ impl Cache {
     /// Installs a component that this version of wasm-skill exported elsewhere.
     pub(super) async fn import_interpreter(&self, file: &Path) -> Result<(), Error> {
         let component = read_sealed(file)?;
-        match Staging::begin(&self.interpreter_dir(), &self.events).await? {
+        match Staging::begin(&self.interpreter_dir(), &self.downloader.events).await? {
             Some(staging) => publish(staging, &component),
             None => Ok(()),
         }
@@ -95,26 +100,31 @@ impl Cache {
 
     /// Builds the component, unless it is there.
     pub(super) async fn build_interpreter(&self) -> Result<(), Error> {
-        const ELSEWHERE: &str = "or run `wasm-skill runtime export python FILE` on another machine, and \
-                                 `wasm-skill runtime install python --from FILE` here";
         if self.interpreter_dir().is_dir() {
             return Ok(());
         }
-        self.check_online("the Python runtime", &format!("run `wasm-skill runtime install python`, {ELSEWHERE}"))?;
-        let Some(staging) = Staging::begin(&self.interpreter_dir(), &self.events).await? else { return Ok(()) };
+        self.downloader
+            .check_online("the Python runtime", &format!("run `wasm-skill runtime install python`, {ELSEWHERE}"))?;
+        let Some(staging) = Staging::begin(&self.interpreter_dir(), &self.downloader.events).await? else {
+            return Ok(());
+        };
+        self.build_in(staging).instrument(tracing::info_span!("build_interpreter", runtime = "python", id = *ID)).await
+    }
+
+    async fn build_in(&self, staging: Staging) -> Result<(), Error> {
         let failed = |cause: String| {
             Error::Host(format!(
                 "cannot build the Python runtime: {cause}. It needs Python with pip or uv, and access to a package \
                  index. Provide those, {ELSEWHERE}"
             ))
         };
-        let installer = Installer::find(&staging, self).await.map_err(failed)?;
+        let installer = Installer::find(&staging, &self.downloader).await.map_err(failed)?;
         let (tools, sources) = (staging.folder("tools")?, staging.folder("sources")?);
 
-        self.events.status(format!("setting up Python, once (1/3): downloading {BUILDER}"));
-        installer.install(&[BUILDER.into(), TIME_ZONES.into()], Target::Host, &tools).await.map_err(failed)?;
+        self.downloader.events.status(format!("setting up Python, once (1/3): downloading {BUILDER}"));
+        installer.install_for_host(&[BUILDER, TIME_ZONES], &tools).await.map_err(failed)?;
 
-        self.events.status("setting up Python, once (2/3): building the interpreter");
+        self.downloader.events.status("setting up Python, once (2/3): building the interpreter");
         lay_out(&sources, &tools).map_err(Error::io("write the Python runtime's sources"))?;
         let output = sources.join(FILE);
         let mut build = installer.python(

@@ -2,37 +2,57 @@
 
 mod bytecode;
 mod command;
-mod installer;
 mod interpreter;
-pub(crate) mod needs;
+mod needs;
+mod packages;
 mod services;
-mod store;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
 
 use self::command::Command;
-pub(super) use self::command::has_command;
-use super::{Context, Shared, locate};
+use self::needs::Declared;
+use super::registry::{Answer, Runtime};
+use super::survey::{Scanner, Sources};
+use super::{Context, Shared, locate, noted};
 use crate::Error;
-use crate::event::Events;
-use crate::policy::Refusal;
-use crate::programs::Programs;
+use crate::packages::pypi::{Pypi, Requirement};
+use crate::packages::{Downloader, Spec};
+use crate::policy::Ecosystem;
 use crate::sandbox::{Call, Compiled, Process};
 
-/// Python for one session.
-#[derive(Default)]
-pub(crate) struct Python {
-    /// How often guests have had the host start an installer.
-    installations: AtomicU32,
+/// Holds the requirements that a program's ancestors were started with: `_WITH` in the guest's `installs.py`.
+const STARTED_WITH: &str = "WASM_SKILL_PYTHON_WITH";
+
+pub(super) static PYTHON: Python = Python { pypi: Pypi { fixed: &[] } };
+
+pub(super) struct Python {
+    pypi: Pypi,
 }
 
-impl Python {
-    /// Runs a command line of `python`, `pip` or `uv`, whose `args[0]` is the command's base name.
-    pub async fn launch(&self, context: &Context, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
+#[async_trait::async_trait]
+impl Runtime for Python {
+    fn name(&self) -> &'static str {
+        "python"
+    }
+
+    fn has_command(&self, name: &str) -> bool {
+        command::has_command(name)
+    }
+
+    fn command_for(&self, extension: &str) -> Option<&'static str> {
+        (extension == "py").then_some("python3")
+    }
+
+    async fn launch(&self, context: &Context, call: &Arc<Call>, mut process: Process) -> Result<u8, Error> {
         match command::translate(&process.args).map_err(|error| noted(call, error))? {
-            Command::Other(args) => call.launcher.launch(call, Process { args, ..process }).await,
+            Command::Other { args, mut with } => {
+                if !with.is_empty() {
+                    with.extend(process.env.extract_if(.., |(name, _)| name == STARTED_WITH).map(|(_, lines)| lines));
+                    process.env.push((STARTED_WITH.into(), with.join("\n")));
+                }
+                call.launcher.launch(call, Process { args, ..process }).await
+            }
             Command::Python(mut args) => {
                 if let Some(script) = command::script_operand(&mut args) {
                     *script = locate::script(call, &process.cwd, script);
@@ -41,32 +61,31 @@ impl Python {
             }
         }
     }
+
+    async fn answer(&self, context: &Context, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Answer {
+        services::answer(&self.pypi, context, call, topic, payload).await
+    }
+
+    fn scanner(&self) -> Box<dyn Scanner> {
+        Box::<needs::Scanner>::default()
+    }
+
+    fn declares(&self, skill: &Sources, name: &str) -> Option<Ecosystem> {
+        let (wanted, declared) = (Requirement::parse(name)?, Declared::in_project_files(skill, None));
+        declared.requirements.iter().any(|it| it.name() == wanted.name()).then_some(Ecosystem::Pypi)
+    }
 }
 
-/// Python's part of the cache, and what may be done to fill it.
+/// The interpreter's part of the cache, and what may be done to fill it.
 pub(crate) struct Cache {
     shared: Arc<Shared>,
     dir: PathBuf,
-    events: Events,
-    offline: bool,
-    programs: Arc<Programs>,
-    /// Where no installer is taken from, beside what `programs` knows of.
-    untrusted: Vec<PathBuf>,
+    downloader: Downloader,
 }
 
 impl Cache {
-    pub fn new(
-        shared: &Arc<Shared>,
-        events: Events,
-        offline: bool,
-        programs: Arc<Programs>,
-        untrusted: Vec<PathBuf>,
-    ) -> Self {
-        Self { dir: shared.cache_dir.join("python"), shared: shared.clone(), events, offline, programs, untrusted }
-    }
-
-    fn of_call(context: &Context, call: &Call) -> Self {
-        Self::new(&context.shared, call.events.clone(), context.offline, call.programs.clone(), call.untrusted_roots())
+    pub fn new(shared: &Arc<Shared>, downloader: Downloader) -> Self {
+        Self { dir: shared.cache_dir.join("python"), shared: shared.clone(), downloader }
     }
 
     /// The interpreter, ready to run. The first time it is built, or taken from `file`, and compiled.
@@ -77,7 +96,7 @@ impl Cache {
         }
         let engine = self.shared.engine()?;
         let read = move || {
-            self.events.status("setting up Python, once (3/3): compiling it for this machine");
+            self.downloader.events.status("setting up Python, once (3/3): compiling it for this machine");
             self.read_interpreter()
         };
         engine.load("the Python runtime", &interpreter::ID, read).await
@@ -88,25 +107,10 @@ impl Cache {
         self.build_interpreter().await?;
         self.read_interpreter()
     }
-
-    fn check_online(&self, what: &str, remedy: &str) -> Result<(), Error> {
-        if self.offline {
-            let reason = format!("it is not in the cache, and --offline forbids downloads; {remedy}");
-            return Err(Refusal::new(format!("download {what}"), reason, None).into());
-        }
-        Ok(())
-    }
 }
 
 async fn interpreter_for(context: &Context, call: &Call) -> Result<Compiled, Error> {
     let _pause = call.budget.clock.pause();
-    Cache::of_call(context, call).load_interpreter(None).await.map_err(|error| noted(call, error))
-}
-
-/// Puts a refusal on the call's record.
-fn noted(call: &Call, error: Error) -> Error {
-    match error {
-        Error::Refused(refusal) => call.refuse(refusal),
-        other => other,
-    }
+    let cache = Cache::new(&context.shared, Downloader::of_call(call, context.offline));
+    cache.load_interpreter(None).await.map_err(|error| noted(call, error))
 }

@@ -2,10 +2,12 @@
 
 mod prepare;
 mod scan;
+mod wants;
 
 use std::sync::Arc;
 
-pub(super) use self::scan::Outline;
+use super::registry::Runtime;
+use super::survey::Scanner;
 use super::{Context, embedded};
 use crate::Error;
 use crate::sandbox::{Call, Process};
@@ -29,15 +31,36 @@ const BUILTINS: &str = "\
     fc fg fi for function getopts help history in jobs let local mapfile popd pushd read readarray readonly return select set \
     shift shopt source times trap typeset ulimit umask unalias unset wait";
 
-pub(super) fn has_command(name: &str) -> bool {
-    COMMANDS.split(' ').any(|command| command == name)
-}
-
-pub(super) fn is_builtin(name: &str) -> bool {
+fn is_builtin(name: &str) -> bool {
     BUILTINS.split(' ').any(|builtin| builtin == name)
 }
 
-/// Runs a command line of `bash` or one of its tools.
-pub(super) async fn launch(context: &Context, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
-    embedded::run("the shell", COMPONENT, context, call, process).await
+pub(super) struct Shell;
+
+#[async_trait::async_trait]
+impl Runtime for Shell {
+    fn name(&self) -> &'static str {
+        "shell"
+    }
+
+    fn has_command(&self, name: &str) -> bool {
+        COMMANDS.split(' ').any(|command| command == name)
+    }
+
+    fn command_for(&self, extension: &str) -> Option<&'static str> {
+        matches!(extension, "sh" | "bash").then_some("bash")
+    }
+
+    /// A project's `bin/test` is its own script.
+    fn replaces_project_commands(&self) -> bool {
+        false
+    }
+
+    async fn launch(&self, context: &Context, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
+        embedded::run("the shell", COMPONENT, context, call, process).await
+    }
+
+    fn scanner(&self) -> Box<dyn Scanner> {
+        Box::<wants::Scanner>::default()
+    }
 }

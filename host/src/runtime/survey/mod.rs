@@ -1,30 +1,29 @@
 //! What a skill's scripts want beyond the sandbox's defaults, found by reading them. Nothing runs.
 
+mod bare_names;
 pub(crate) mod budget;
 mod mentions;
 mod modules;
-mod shell;
 mod sources;
 pub(crate) mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use url::Url;
 
+pub(crate) use self::bare_names::decide_bare_names;
 use self::mentions::Mentions;
 pub(crate) use self::modules::{Module, Modules};
 pub(crate) use self::sources::Sources;
 use super::script::{self, Runner};
-use super::{Runtime, has_command, javascript, python};
+use super::{has_command, registry};
+use crate::policy::PackageGrant;
 
 /// What is in these folders is for reading or copying, unless the instructions name it.
 const NOT_FOR_RUNNING: [&str; 6] = ["assets", "examples", "reference", "references", "templates", "tests"];
-
-/// A file with one of these extensions, or with none, may be a script wherever it lies.
-const EXTENSIONS: &str = "bash cjs cts js lua mjs mts php pl ps1 py r rb sh swift ts wasm zsh";
 
 /// In `scripts`, these are meant to be run too, though no interpreter takes them.
 const OTHER_LANGUAGES: &str = "applescript bat cmd cs go java kts";
@@ -44,7 +43,7 @@ pub(crate) enum What {
     /// A package or module that no grant can supply, for this reason.
     Missing { name: String, cause: String },
     /// A package that needs a grant and has none.
-    Package(String),
+    Package(PackageGrant),
     /// A module of which nobody has said what package holds it.
     UnknownModule(String),
     /// A command, which the sandbox may have.
@@ -60,7 +59,8 @@ impl What {
     fn size(&self) -> usize {
         match self {
             Self::Language { name, cause } | Self::Missing { name, cause } => name.len() + cause.len(),
-            Self::Package(name) | Self::UnknownModule(name) | Self::Program(name) | Self::Variable(name) => name.len(),
+            Self::Package(grant) => grant.requirement().len(),
+            Self::UnknownModule(name) | Self::Program(name) | Self::Variable(name) => name.len(),
             Self::Url(url) => url.as_ref().map_or(0, |url| url.as_str().len()),
         }
     }
@@ -74,24 +74,23 @@ pub(crate) struct Wants {
     pub is_partial: bool,
 }
 
+/// Reads one runtime's scripts in one skill, and remembers what they share.
+pub(crate) trait Scanner {
+    /// What `script` wants when `command` runs it.
+    fn wants(&mut self, sources: &Sources, script: &Path, command: &str) -> Wants;
+}
+
 /// Reads the scripts of one skill, and remembers what they share.
 pub(crate) struct Survey<'a> {
     sources: &'a Sources,
     mentions: Mentions,
-    python: python::needs::Scanner,
-    javascript: javascript::Scanner,
-    shell: shell::Scanner,
+    /// By the runtime's name.
+    scanners: HashMap<&'static str, Box<dyn Scanner>>,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(sources: &'a Sources, instructions: &str) -> Self {
-        Self {
-            sources,
-            mentions: Mentions::of(instructions),
-            python: Default::default(),
-            javascript: Default::default(),
-            shell: Default::default(),
-        }
+        Self { sources, mentions: Mentions::of(instructions), scanners: HashMap::new() }
     }
 
     /// What `file` wants, if it is a script. The answer means nothing once the budget is exhausted.
@@ -99,10 +98,12 @@ impl<'a> Survey<'a> {
         let (sources, path) = (self.sources, Path::new(file));
         let extension = path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase());
         let is_in = |list: &str| list.split(' ').any(|known| Some(known) == extension.as_deref());
+        // Such a file, or one with no extension, may be a script wherever it lies.
+        let is_known = extension.as_deref().is_some_and(|it| it == "wasm" || script::interpreter_for(it).is_some());
         let in_scripts = file.starts_with("scripts/") || file.starts_with("bin/");
         let is_material = file.split('/').any(|name| NOT_FOR_RUNNING.contains(&name)) && !self.mentions.contains(file);
         let is_part = file.ends_with("__init__.py") || file.ends_with(".d.ts");
-        if is_material || is_part || !(in_scripts || extension.is_none() || is_in(EXTENSIONS)) {
+        if is_material || is_part || !(in_scripts || extension.is_none() || is_known) {
             return None;
         }
         let head = sources.head(path, script::HEAD_BYTES as u64)?;
@@ -116,22 +117,25 @@ impl<'a> Survey<'a> {
             Ok(Runner::Wasm) => return Some(Wants::default()),
             Ok(Runner::Interpreter(command)) => command.into_iter().next()?,
             Err(error) if script::is_native(&head) => return foreign("native".into(), error.to_string()),
-            Err(error) if is_in(EXTENSIONS) || is_in(OTHER_LANGUAGES) => return foreign(extension?, error.to_string()),
+            Err(error) if is_known || is_in(OTHER_LANGUAGES) => return foreign(extension?, error.to_string()),
             Err(_) => return None,
         };
-        let mut wants = match Runtime::of(&command) {
-            None => return foreign(command.clone(), super::no_interpreter(file, &command).to_string()),
-            Some(Runtime::Python) => self.python.wants(sources, path),
-            Some(Runtime::JavaScript) => self.javascript.wants(sources, path),
-            Some(Runtime::Shell) if matches!(command.as_str(), "bash" | "sh") => self.shell.wants(sources, path),
-            Some(Runtime::Shell) => Wants::default(),
+        let Some(runtime) = registry::with_command(&command) else {
+            return foreign(command.clone(), super::no_interpreter(file, &command).to_string());
         };
+        let scanner = self.scanners.entry(runtime.name()).or_insert_with(|| runtime.scanner());
+        let mut wants = scanner.wants(sources, path, &command);
         wants.list.retain(|want| !matches!(&want.what, What::Program(name) if has_command(name)));
         // What is wanted both ways is required, and that sorts first.
         wants.list.sort();
         wants.list.dedup_by(|later, earlier| later.what == earlier.what);
         Some(wants)
     }
+}
+
+/// What is said of a [`What::UnknownModule`].
+pub(crate) fn unknown_module(module: &str) -> String {
+    format!("no declared or well-known package holds the module `{module}`")
 }
 
 /// The server's address that `text` starts with, if it spells one out.
@@ -146,7 +150,7 @@ pub(crate) fn address(text: &str) -> Option<Url> {
 }
 
 /// For a script that uses HTTP: its addresses, or else an unknown one.
-fn http_wants(addresses: BTreeSet<Url>) -> Vec<What> {
+pub(crate) fn http_wants(addresses: BTreeSet<Url>) -> Vec<What> {
     if addresses.is_empty() {
         return vec![What::Url(None)];
     }

@@ -9,6 +9,8 @@ use std::rc::Rc;
 use cap_std::fs::Dir;
 
 use super::budget::{Budget, DISK, LOOKUP};
+use crate::policy::{Ecosystem, PackageGrant, PackageGrants};
+use crate::skill::Skill;
 
 /// Only this much of a file is read.
 const MAX_FILE_BYTES: usize = 2 << 20;
@@ -19,7 +21,7 @@ pub(crate) struct Sources {
     /// What the skill holds, where the caller has listed that.
     pub files: BTreeSet<PathBuf>,
     /// The packages that the user has granted.
-    pub packages: BTreeSet<String>,
+    pub packages: PackageGrants,
     /// Once it is exhausted, the skill seems to hold nothing.
     pub budget: Budget,
     texts: RefCell<HashMap<PathBuf, Option<Text>>>,
@@ -35,10 +37,24 @@ impl Sources {
         Self {
             dir: Dir::open_ambient_dir(skill_dir, cap_std::ambient_authority()).ok(),
             files: BTreeSet::new(),
-            packages: BTreeSet::new(),
+            packages: PackageGrants::default(),
             texts: RefCell::default(),
             budget: Budget::default(),
         }
+    }
+
+    /// Like [`Sources::open`], with the skill's files listed.
+    pub fn listed(skill_dir: &Path) -> Self {
+        let files = Skill::open(skill_dir).and_then(|skill| skill.files()).unwrap_or_default();
+        Self { files: files.into_iter().map(PathBuf::from).collect(), ..Self::open(skill_dir) }
+    }
+
+    /// The entries of `packages` in `skill.toml` that may be meant for `ecosystem`.
+    pub fn requested_packages(&self, ecosystem: Ecosystem) -> Vec<PackageGrant> {
+        let manifest: Option<toml::Table> = self.read(Path::new("skill.toml")).and_then(|text| text.parse().ok());
+        let entries = manifest.as_ref().and_then(|manifest| manifest.get("packages")?.as_array());
+        let entries = entries.into_iter().flatten().filter_map(toml::Value::as_str);
+        entries.map(PackageGrant::parse).filter(|entry| entry.may_serve(ecosystem)).collect()
     }
 
     pub fn has_file(&self, path: &Path) -> bool {

@@ -5,7 +5,7 @@ import importlib.metadata
 import os
 import sys
 
-from _wasm_skill import host, packages
+from _wasm_skill import host, installs
 
 # Options that change nothing here.
 _HARMLESS = """
@@ -30,7 +30,7 @@ def _install(names: list[str], files: list[str], quiet: bool) -> int:
         print(f"pip: cannot read the requirements: {error}", file=sys.stderr)
         return 1
     try:
-        packages.pip_install(requirements)
+        installs.pip_install(requirements)
     except OSError as error:
         print(f"pip: {error.strerror}", file=sys.stderr)
         return 126 if isinstance(error, PermissionError) else 1
@@ -40,7 +40,7 @@ def _install(names: list[str], files: list[str], quiet: bool) -> int:
 
 
 def _installed() -> dict[str, str]:
-    packages.add_pip_installed()
+    installs.add_pip_installed()
     return dict(sorted((found.name, found.version) for found in importlib.metadata.distributions()))
 
 
@@ -61,7 +61,7 @@ def main(args: list[str] | None = None) -> int:
             parser.error("name a package to install")
         return _install(line.names, line.requirement, bool(line.quiet))
     if line.command == "show":
-        packages.add_pip_installed()
+        installs.add_pip_installed()
         for name in line.names:
             try:
                 print(f"Name: {name}\nVersion: {importlib.metadata.version(name)}")

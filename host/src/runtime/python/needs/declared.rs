@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use super::Requirement;
+use crate::packages::Spec;
+use crate::policy::Ecosystem;
 use crate::runtime::survey::Sources;
 
 /// More than this in one declaration is not a list that a person could consent to.
@@ -11,6 +13,7 @@ const MAX_REQUIREMENTS: usize = 200;
 /// What one or more declarations ask for.
 #[derive(Debug, Default)]
 pub(crate) struct Declared {
+    /// Those that apply to the sandbox's Python.
     pub requirements: Vec<Requirement>,
     /// A sentence for each entry or file that was left out.
     pub rejected: Vec<String>,
@@ -36,9 +39,18 @@ impl Declared {
         declared
     }
 
-    /// Reads `skill.toml`, and each `requirements.txt` and `pyproject.toml` in the skill's folder, in `scripts`, and
-    /// in the folders above `script`, which is relative to the skill.
+    /// Reads the skill's [project files](Self::in_project_files), and then its `skill.toml`.
     pub fn in_skill(skill: &Sources, script: Option<&Path>) -> Self {
+        let mut declared = Self::in_project_files(skill, script);
+        for entry in skill.requested_packages(Ecosystem::Pypi) {
+            declared.add(entry.requirement());
+        }
+        declared
+    }
+
+    /// Reads each `requirements.txt` and `pyproject.toml` in the skill's folder, in `scripts`, and in the folders above
+    /// `script`, which is relative to the skill.
+    pub fn in_project_files(skill: &Sources, script: Option<&Path>) -> Self {
         let mut declared = Self::default();
         let mut folders: Vec<_> = script.into_iter().flat_map(|script| script.ancestors().skip(1)).collect();
         for usual in [Path::new("scripts"), Path::new("")] {
@@ -57,10 +69,27 @@ impl Declared {
                 declared.add_toml("pyproject.toml", &text, &["project", "dependencies"]);
             }
         }
-        if let Some(text) = skill.read(Path::new("skill.toml")) {
-            declared.add_toml("skill.toml", &text, &["packages"]);
-        }
         declared
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.requirements.extend(later.requirements);
+        self.rejected.extend(later.rejected);
+    }
+
+    /// Like [`Declared::append`], without the versions that these leave no room for.
+    pub fn append_unless_overruled(&mut self, mut later: Self) {
+        for requirement in &mut later.requirements {
+            if !requirement.agrees_with(&self.requirements) {
+                *requirement = requirement.in_any_version();
+            }
+        }
+        self.append(later);
+    }
+
+    /// Whether one of the requirements has the name and versions of `constraint`.
+    pub fn lists(&self, constraint: &Requirement) -> bool {
+        self.requirements.iter().any(|it| it.constraint().as_ref() == Some(constraint))
     }
 
     fn add_requirements(&mut self, text: &str) {
@@ -89,7 +118,7 @@ impl Declared {
 
     fn add(&mut self, text: &str) {
         match Requirement::parse(text) {
-            Some(requirement) if self.requirements.contains(&requirement) => {}
+            Some(requirement) if !requirement.applies() || self.requirements.contains(&requirement) => {}
             Some(requirement) if self.requirements.len() < MAX_REQUIREMENTS => self.requirements.push(requirement),
             Some(_) => self.reject(format!("more than {MAX_REQUIREMENTS} packages are declared")),
             None => {

@@ -2,20 +2,20 @@
 
 mod declared;
 mod lines;
-mod requirement;
 mod scan;
-mod tables;
+mod standard;
 
 pub(crate) use declared::Declared;
-pub(crate) use requirement::Requirement;
 pub(crate) use scan::Scanner;
+
+use crate::packages::pypi::{Requirement, tables};
 
 /// What it takes to import a module that is not one of the skill's own.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Need {
     /// Nothing: it is in the standard library.
     Standard,
-    /// This package, which needs a grant unless [`Requirement::is_well_known`].
+    /// This package, which needs a grant unless it is well known.
     Package(Requirement),
     /// It cannot be imported in the sandbox, for the reason in this sentence.
     Impossible(String),
@@ -27,10 +27,10 @@ impl Need {
     /// What the top-level `module` needs, given the packages that are declared or granted. Earlier ones win.
     pub fn of(module: &str, candidates: &[Requirement]) -> Self {
         let listed = |names: &str| names.split_whitespace().any(|name| name == module);
-        if listed(tables::STANDARD) {
+        if listed(standard::STANDARD) {
             return Self::Standard;
         }
-        if listed(tables::STANDARD_MISSING) {
+        if listed(standard::STANDARD_MISSING) {
             return Self::Impossible(format!(
                 "`{module}` is a part of the standard library that Python for WASI lacks"
             ));
@@ -45,14 +45,10 @@ impl Need {
     }
 }
 
-/// What is said of a module whose need is [`Need::Unknown`].
-pub(crate) fn unknown_module(module: &str) -> String {
-    format!("no declared or well-known package holds the module `{module}`")
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::packages::Spec;
 
     fn package(text: &str) -> Need {
         Need::Package(Requirement::parse(text).unwrap())

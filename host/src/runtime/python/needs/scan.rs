@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::lines::{self, Line};
 use super::{Declared, Need, Requirement};
+use crate::packages::Spec;
+use crate::policy::{Ecosystem, PackageGrant};
 use crate::runtime::survey::budget::LOOKUP;
-use crate::runtime::survey::{Module, Modules, Sources, Wants, What, address};
+use crate::runtime::survey::{self, Module, Modules, Sources, Wants, What, address};
 
 const HTTP_MODULES: [&str; 5] = ["http.client", "httpx", "requests", "urllib.request", "urllib3"];
 
@@ -30,6 +32,7 @@ pub(crate) struct Scanner {
     settings: HashMap<(PathBuf, Vec<Requirement>), (Setting, Modules)>,
 }
 
+#[derive(Default)]
 struct Setting {
     /// Where the script lies.
     folder: PathBuf,
@@ -38,19 +41,40 @@ struct Setting {
     candidates: Vec<Requirement>,
     /// Those of them that may hold a module of any name.
     holders: Vec<Requirement>,
+    /// Whether each module from outside the skill and the standard library is reported by its name.
+    lists_modules: bool,
 }
 
 impl Scanner {
-    pub fn wants(&mut self, sources: &Sources, script: &Path) -> Wants {
+    /// The modules of packages that `script` imports, itself or through the skill's other files, and cannot do without.
+    pub fn required_modules(sources: &Sources, script: &Path) -> Vec<String> {
+        let folder = script.parent().unwrap_or(Path::new("")).into();
+        let setting = Setting { folder, lists_modules: true, ..Setting::default() };
+        let wants = Modules::default().wants(sources, script, |file| Scan::new(sources, &setting).file(file));
+        let mut modules = Vec::new();
+        for want in wants.list {
+            if let (What::UnknownModule(name), false) = (want.what, want.optional) {
+                modules.push(name);
+            }
+        }
+        modules
+    }
+}
+
+impl survey::Scanner for Scanner {
+    fn wants(&mut self, sources: &Sources, script: &Path, _command: &str) -> Wants {
         let header = Declared::in_header(&sources.read(script).unwrap_or_default());
         let folder = script.parent().unwrap_or(Path::new(""));
         let (setting, modules) =
             self.settings.entry((folder.into(), header.requirements.clone())).or_insert_with(|| {
-                let granted: Vec<_> = sources.packages.iter().filter_map(|text| Requirement::parse(text)).collect();
+                let granted: Vec<_> = sources.packages.within(Ecosystem::Pypi).filter_map(Requirement::parse).collect();
                 let declared = Declared::in_skill(sources, Some(script)).requirements;
                 let candidates = [header.requirements.as_slice(), &granted, &declared].concat();
                 let holders = candidates.iter().filter(|it| it.could_hold_anything()).cloned().collect();
-                (Setting { folder: folder.into(), granted, candidates, holders }, Modules::default())
+                (
+                    Setting { folder: folder.into(), granted, candidates, holders, lists_modules: false },
+                    Modules::default(),
+                )
             });
         let mut wants = modules.wants(sources, script, |file| Scan::new(sources, setting).file(file));
 
@@ -62,7 +86,7 @@ impl Scanner {
             match requirement.native_cause() {
                 Some(cause) => {
                     let name = requirement.name().into();
-                    scan.module.want(What::Missing { name, cause }, requirement.is_conditional());
+                    scan.module.want(What::Missing { name, cause }, false);
                 }
                 None => scan.package(&requirement, false),
             }
@@ -106,7 +130,7 @@ impl<'a> Scan<'a> {
 
     fn package(&mut self, requirement: &Requirement, optional: bool) {
         if !requirement.is_allowed_by(&self.setting.granted) {
-            self.module.want(What::Package(requirement.name().into()), optional);
+            self.module.want(What::Package(PackageGrant::new(Ecosystem::Pypi, requirement.name())), optional);
         }
     }
 
@@ -134,6 +158,7 @@ impl<'a> Scan<'a> {
         }
         match need {
             Need::Standard => {}
+            _ if self.setting.lists_modules => self.module.want(What::UnknownModule(top.into()), optional),
             Need::Package(requirement) => self.package(&requirement, optional),
             Need::Impossible(cause) => self.module.want(What::Missing { name: top.into(), cause }, optional),
             Need::Unknown if self.setting.holders.is_empty() => {

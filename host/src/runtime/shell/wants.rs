@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Sources, Want, Wants, What, address, http_wants};
-use crate::runtime::shell::{self, Outline};
+use super::is_builtin;
+use super::scan::Outline;
+use crate::runtime::survey::{self, Sources, Want, Wants, What, address, http_wants};
 
 #[derive(Default)]
 pub(super) struct Scanner {
@@ -21,12 +22,16 @@ struct Library {
     is_partial: bool,
 }
 
-impl Scanner {
-    pub fn wants(&mut self, sources: &Sources, script: &Path) -> Wants {
+impl survey::Scanner for Scanner {
+    fn wants(&mut self, sources: &Sources, script: &Path, command: &str) -> Wants {
+        // A script for `awk`, say.
+        if !matches!(command, "bash" | "sh") {
+            return Wants::default();
+        }
         let Some(outline) = self.outline(sources, script) else {
             return Wants { list: Vec::new(), is_partial: true };
         };
-        let mut commands: Vec<_> = outline.required_commands().filter(|name| !shell::is_builtin(name)).collect();
+        let mut commands: Vec<_> = outline.required_commands().filter(|name| !is_builtin(name)).collect();
         commands.retain(|name| !crate::runtime::has_command(name));
         let mut is_partial = outline.is_partial || sources.is_cut(script);
         if !commands.is_empty() && outline.sources_files() {
@@ -45,7 +50,9 @@ impl Scanner {
         }
         Wants { list: wants.into_iter().map(|what| Want { what, optional: false }).collect(), is_partial }
     }
+}
 
+impl Scanner {
     fn outline(&mut self, sources: &Sources, file: &Path) -> Option<Rc<Outline>> {
         let scan = || Outline::of(&sources.read(file)?, &sources.budget).map(Rc::new);
         self.outlines.entry(file.to_owned()).or_insert_with(scan).clone()

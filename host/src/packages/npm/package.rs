@@ -1,33 +1,47 @@
-//! A package of the registry: how one is named, declared and granted.
+//! A package of the registry: how one is named.
 
 use std::fmt;
-use std::path::Path;
 
-use super::manifests::Manifests;
-use super::tables::{self, WELL_KNOWN};
-use crate::runtime::survey::Sources;
+use crate::packages::Spec;
 
-/// Tells a grant for npm from one for Python. A grant without it holds for both.
-const PREFIX: &str = "npm:";
+/// Installed without a grant.
+const WELL_KNOWN: &str = "\
+    ajv ajv-formats axios chalk commander csv-parse dayjs docx dotenv gray-matter js-yaml jszip lodash markdown-it \
+    marked minimist papaparse pdf-lib pptxgenjs semver turndown uuid yaml zod";
 
 const MAX_BYTES: usize = 214;
 
 /// Neither part can be taken for an option, a path or an address.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Package {
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Package {
     name: String,
     /// A range or a tag, or empty for any version.
     versions: String,
 }
 
-impl Package {
+impl Spec for Package {
     /// Reads `marked`, `npm:marked` or `@scope/name@^2`.
-    pub fn parse(text: &str) -> Option<Self> {
-        let text = text.strip_prefix(PREFIX).unwrap_or(text);
+    fn parse(text: &str) -> Option<Self> {
+        let text = text.strip_prefix("npm:").unwrap_or(text);
         let (name, versions) = text.rsplit_once('@').filter(|(name, _)| !name.is_empty()).unwrap_or((text, ""));
         Self::new(name, versions)
     }
 
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn is_well_known(&self) -> bool {
+        WELL_KNOWN.split(' ').any(|name| name == self.name)
+    }
+
+    /// Any version, since one in a grant would bind for the skill's other folders too.
+    fn to_grant(&self) -> String {
+        self.name.clone()
+    }
+}
+
+impl Package {
     pub fn new(name: &str, versions: &str) -> Option<Self> {
         let made_of = |text: &str, more: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || more.contains(c));
         let is_word = |word: &str| word.starts_with(|c: char| c.is_ascii_alphanumeric()) && made_of(word, "-_.");
@@ -42,32 +56,23 @@ impl Package {
         (is_name && is_range && fits && !is_file(name)).then(|| Self { name: name.into(), versions: versions.into() })
     }
 
-    /// What the skill declares of the package `name`, nearest to its folder `from`. An error says why it is refused.
-    pub fn declared(sources: &Sources, from: &Path, name: &str) -> Option<Result<Self, String>> {
-        Manifests::default().declared(sources, from, name)
-    }
-
-    /// The user's grant for the package `name`. A version in it binds, whatever the skill declares.
-    pub fn granted<'a>(grants: impl IntoIterator<Item = &'a String>, name: &str) -> Option<Self> {
-        let matching = grants.into_iter().filter_map(|text| Self::parse(text)).filter(|grant| grant.name == name);
-        matching.max_by_key(|grant| !grant.versions.is_empty())
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
     pub fn versions(&self) -> Option<&str> {
         Some(self.versions.as_str()).filter(|versions| !versions.is_empty())
     }
 
-    pub fn is_well_known(&self) -> bool {
-        tables::lists(WELL_KNOWN, &self.name)
-    }
-
-    /// What `--with` takes to allow any version of it.
-    pub fn grant(&self) -> String {
-        format!("{PREFIX}{}", self.name)
+    /// The versions that are in both ranges. `None` if this is one version already, or if either is a tag.
+    pub fn narrowed_by(&self, other: &Self) -> Option<Self> {
+        let is_range = |text: &&str| !text.starts_with(char::is_alphabetic) && !text.contains(" - ");
+        let (ours, theirs) = (self.versions().filter(is_range)?, other.versions().filter(is_range)?);
+        let is_exact = ours.split('.').count() == 3 && ours.chars().all(|c| c.is_ascii_digit() || c == '.');
+        if is_exact || ours == theirs {
+            return None;
+        }
+        let mut alternatives = Vec::new();
+        for one in ours.split("||") {
+            alternatives.extend(theirs.split("||").map(|another| format!("{} {}", one.trim(), another.trim())));
+        }
+        Self::new(&self.name, &alternatives.join(" || "))
     }
 }
 

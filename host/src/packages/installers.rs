@@ -8,7 +8,7 @@ use tokio::process::Command;
 const TIME_LIMIT: Duration = Duration::from_secs(15 * 60);
 
 /// What the command printed, or else the end of its complaint.
-pub(super) async fn output(command: &mut Command) -> Result<String, String> {
+pub(crate) async fn output(command: &mut Command) -> Result<String, String> {
     let output = tokio::time::timeout(TIME_LIMIT, command.output()).await.map_err(|_| "it took over 15 minutes")?;
     let output = output.map_err(|error| error.to_string())?;
     if output.status.success() {

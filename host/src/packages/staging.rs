@@ -13,7 +13,7 @@ use crate::storage::create_private_dir;
 const RETRY: Duration = Duration::from_millis(100);
 
 /// The sole right to make one folder. Dropping it removes all unfinished work.
-pub(super) struct Staging {
+pub(crate) struct Staging {
     destination: PathBuf,
     scratch: TempDir,
     _lock: File,

@@ -5,11 +5,11 @@ use std::process::Stdio;
 
 use tokio::process::Command;
 
-use super::Cache;
+use super::markers;
 use crate::Error;
+use crate::packages::installers::output;
+use crate::packages::{Downloader, Staging};
 use crate::programs::Finder;
-use crate::runtime::installers::output;
-use crate::runtime::staging::Staging;
 
 /// Prints whether pip is there, and fails on a Python that is too old for componentize-py.
 const PROBE: &str =
@@ -17,26 +17,26 @@ const PROBE: &str =
 
 /// Runs pip, which may start no program but its password helper. `--only-binary` alone is not enough: pip still
 /// builds a dependency that a wheel names by its URL.
+///
+/// The first argument holds the values for markers, if they are not this Python's. pip has no option for them.
 const PIP: &str = "
-import os, runpy, sys
+import json, os, runpy, sys
 def forbid(event, args):
     if event == 'subprocess.Popen' and not os.path.basename(os.fsdecode(args[0] or '')).startswith('keyring'):
         raise PermissionError('wasm-skill installs wheels only, and builds nothing from source')
 sys.addaudithook(forbid)
+guest = json.loads(sys.argv.pop(1))
+if guest:
+    from pip._vendor.packaging import markers
+    markers.default_environment = lambda: dict(guest)
+    if not markers.Marker('sys_platform == %r' % guest['sys_platform']).evaluate():
+        sys.exit('this version of pip cannot be made to read markers for another Python')
 runpy.run_module('pip', run_name='__main__', alter_sys=True)
 ";
 
-/// Which Python the wheels are for.
-#[derive(Clone, Copy)]
-pub(super) enum Target {
-    /// The user's, which will run them.
-    Host,
-    /// The sandbox's. Some packages work without their native parts, but publish only wheels that have them. Those
-    /// are taken for one fixed platform, and their native parts are never loaded.
-    Guest,
-}
+const CONSTRAINTS: &str = "constraints.txt";
 
-pub(super) struct Installer {
+pub(crate) struct Installer {
     python: PathBuf,
     /// Used if `python` has no pip.
     uv: Option<PathBuf>,
@@ -46,8 +46,8 @@ pub(super) struct Installer {
 }
 
 impl Installer {
-    pub async fn find(staging: &Staging, cache: &Cache) -> Result<Self, String> {
-        let finder = cache.programs.finder(cache.untrusted.clone());
+    pub async fn find(staging: &Staging, downloader: &Downloader) -> Result<Self, String> {
+        let finder = downloader.finder();
         let cwd = staging.folder("empty").map_err(|error| error.to_string())?;
         // This ends uv's search for a project in the folders above.
         std::fs::write(cwd.join("uv.toml"), "").map_err(|error| error.to_string())?;
@@ -75,22 +75,43 @@ impl Installer {
         Err(problem.into())
     }
 
-    /// Unpacks the wheels of `requirements`, and of all that they need, into the folder `into`.
-    pub async fn install(&self, requirements: &[String], target: Target, into: &Path) -> Result<(), String> {
+    /// Unpacks the wheels of `requirements`, and of all that they need, into the folder `into`, for the user's Python.
+    pub async fn install_for_host(&self, requirements: &[&str], into: &Path) -> Result<(), String> {
+        output(self.install_command("null", into)?.arg("--").args(requirements)).await.map(drop)
+    }
+
+    /// The same for the sandbox's Python. Some packages work without their native parts, but publish only wheels that
+    /// have them. Those are taken for one fixed platform, and their native parts are never loaded.
+    pub async fn install_for_guest(
+        &self,
+        wanted: &[String],
+        constraints: &[String],
+        into: &Path,
+    ) -> Result<(), String> {
+        let markers = serde_json::to_string(&*markers::GUEST).map_err(|error| error.to_string())?;
+        let mut command = self.install_command(&markers, into)?;
+        command.arg("--python-version=3.14").args(match self.uv {
+            Some(_) => ["--python-platform=x86_64-manylinux_2_28"].as_slice(),
+            None => &["--implementation=cp", "--platform=manylinux_2_28_x86_64", "--platform=manylinux2014_x86_64"],
+        });
+        if !constraints.is_empty() {
+            std::fs::write(self.cwd.join(CONSTRAINTS), constraints.join("\n")).map_err(|error| error.to_string())?;
+            command.args(["--constraint", CONSTRAINTS]);
+        }
+        output(command.arg("--").args(wanted)).await.map(drop)
+    }
+
+    fn install_command(&self, markers: &str, into: &Path) -> Result<Command, String> {
         let mut command = self.uv.as_ref().map_or_else(|| self.python(PIP), |uv| self.command(uv))?;
         if self.uv.is_some() {
             command.args(["pip", "install", "--quiet", "--no-build", "--link-mode=copy", "--python"]).arg(&self.python);
         } else {
+            command.arg(markers);
             command.args(["install", "--quiet", "--no-input", "--no-user", "--no-compile", "--only-binary=:all:"]);
             command.args(["--disable-pip-version-check", "--no-warn-conflicts"]).env("PIP_REQUIRE_VIRTUALENV", "0");
         }
-        if let Target::Guest = target {
-            command.arg("--python-version=3.14").args(match self.uv {
-                Some(_) => ["--python-platform=x86_64-manylinux_2_28"].as_slice(),
-                None => &["--implementation=cp", "--platform=manylinux_2_28_x86_64", "--platform=manylinux2014_x86_64"],
-            });
-        }
-        output(command.arg("--target").arg(into).arg("--").args(requirements)).await.map(drop)
+        command.arg("--target").arg(into);
+        Ok(command)
     }
 
     /// The command that runs `code` in the user's Python.

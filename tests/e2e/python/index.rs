@@ -33,10 +33,11 @@ pub fn script(world: &World, flags: &str, source: &str) -> Output {
     use_index(world, &mut super::command(world, flags, source)).output().unwrap().into()
 }
 
-/// Publishes a wheel with one module, in which `VERSION` is set.
+/// Publishes a wheel with one module, in which `VERSION` is set. It has an extra called `more`.
 pub fn wheel(world: &World, name: &str, version: &str, module: &str, requires: &[&str]) {
     let info = format!("{name}-{version}.dist-info");
     let requires: String = requires.iter().map(|needed| format!("Requires-Dist: {needed}\n")).collect();
+    let requires = requires + "Provides-Extra: more\n";
     let files = [
         (format!("{module}.py"), format!("VERSION = {version:?}\n# {}\n", "long enough to be cached ".repeat(20))),
         (format!("{info}/METADATA"), format!("Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}")),

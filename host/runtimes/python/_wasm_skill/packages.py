@@ -48,7 +48,9 @@ def _importers() -> list[FrameType]:
 def _imported_by(frames: Sequence[FrameType]) -> list[str]:
     """The top-level names in the import statements of the program's running code, which the host resolves together."""
     names: set[str] = set()
-    for code in {frame.f_code for frame in frames if not frame.f_code.co_filename.startswith((ROOT, *_NOT_THE_PROGRAM))}:
+    for code in {
+        frame.f_code for frame in frames if not frame.f_code.co_filename.startswith((ROOT, *_NOT_THE_PROGRAM))
+    }:
         instructions, extended = code.co_code, 0
         for operation, argument in zip(instructions[::2], instructions[1::2], strict=True):
             if operation == _IMPORT_NAME:

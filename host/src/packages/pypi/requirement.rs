@@ -17,8 +17,8 @@ const MAX_BYTES: usize = 300;
 /// What pep508_rs would panic on: a name or an extra that ends in punctuation, a number that may overflow, and `~=`
 /// between strings.
 static UNREADABLE: LazyLock<Regex> = LazyLock::new(|| {
-    let strings = r"(os|sys|platform|implementation|python_implementation)[a-z_.]*";
-    let pattern = format!(r"^[^;]*[-_.]([^-_.*0-9A-Za-z]|$)|[0-9]{{19}}|;.*({strings}[ \t]*~=|~=[ \t]*{strings})");
+    let strings = r"(os|sys|platform|implementation_name|python_implementation)[a-z_.]*";
+    let pattern = format!(r"^[^;<>=!~(]*[-_.]([^-_.0-9A-Za-z]|$)|[0-9]{{19}}|;.*({strings}[ \t]*~=|~=[ \t]*{strings})");
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
@@ -171,6 +171,7 @@ mod tests {
             "a[x]y",
             "a- ==1",
             "a[x_]",
+            "a.*",
             "a==1.18446744073709551615.*",
             "a; os_name ~= 'posix'",
             "a; 'posix' ~= os_name",

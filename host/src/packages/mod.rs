@@ -42,7 +42,7 @@ pub(crate) struct Set<S> {
     pub wanted: BTreeSet<S>,
     /// Versions that the skill names. Like `granted`, they count only for a package that something in the set needs.
     pub constraints: BTreeSet<S>,
-    /// Versions that the user has granted.
+    /// Versions that the user has granted, for a registry that gives them more force.
     pub granted: BTreeSet<S>,
 }
 

@@ -35,13 +35,11 @@ impl Versions {
         }
     }
 
-    /// `wanted`, under these versions.
+    /// `wanted`, under these versions. pip treats granted and declared ones alike, so granting what a skill declares
+    /// leads to the same folder.
     pub fn set(&self, wanted: &[Requirement]) -> Set<Requirement> {
-        Set {
-            wanted: wanted.iter().cloned().collect(),
-            constraints: self.declared.clone(),
-            granted: self.granted.clone(),
-        }
+        let constraints = &self.declared | &self.granted;
+        Set { wanted: wanted.iter().cloned().collect(), constraints, granted: BTreeSet::new() }
     }
 }
 

@@ -132,7 +132,8 @@ impl<'a> Request<'a> {
         let holders = candidates.into_iter().filter(Requirement::could_hold_anything);
         let (allowed, others): (Vec<_>, Vec<_>) = holders.partition(|it| it.is_allowed_by(&self.granted));
         let mut failure = None;
-        let mut tried = Vec::new();
+        // The guest has looked in those that it has.
+        let mut tried: Vec<_> = self.loaded().iter().map(|it| it.name().to_owned()).collect();
         for group in [allowed, others] {
             self.supply.allow(&group).await?;
             for candidate in group {

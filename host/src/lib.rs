@@ -20,16 +20,19 @@
 
 #[cfg(feature = "agent")]
 pub mod agent;
+pub mod authoring;
 mod error;
 mod event;
 #[cfg(test)]
 mod fuzz;
 mod host;
+mod install;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod packages;
 mod policy;
 mod programs;
+pub mod project;
 mod runtime;
 mod sandbox;
 mod skill;
@@ -42,8 +45,6 @@ pub use event::{Event, LogLevel};
 pub use host::{Activation, Applied, Host, HostBuilder, Session, SessionBuilder};
 pub use host::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal, StoredGrant, validate};
-#[doc(hidden)]
-pub use programs::{Finder, Programs};
 pub use sandbox::{
     ArgumentError, Change, ChangeKind, Effects, Ending, Function, Io, Leftover, Outcome, Resolver, Stop,
 };

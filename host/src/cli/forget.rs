@@ -16,7 +16,7 @@ pub struct Args {
 
 pub fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let Some(path) = args.path else {
-        let roots = host.programs().written_roots()?;
+        let roots = host.written_folders()?;
         if roots.is_empty() {
             terminal::note("no script is known to have written anywhere");
         }
@@ -25,7 +25,7 @@ pub fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
         }
         return Ok(ExitCode::SUCCESS);
     };
-    if !host.programs().forget(&path)? {
+    if !host.forget_writes(&path)? {
         let problem = format!("{} is not on record; `wasm-skill forget` lists what is", path.display());
         return Err(Error::NotFound(problem).into());
     }

@@ -32,6 +32,7 @@ mod view;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use wasm_skill::{Error, Host, HostBuilder};
@@ -172,11 +173,11 @@ fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<Exi
         Command::Apply(args) => threads.run(apply::run(host, args)),
         Command::Undo(args) => threads.run(undo::run(host, args, Direction::Undo)),
         Command::Redo(args) => threads.run(undo::run(host, args, Direction::Redo)),
-        Command::Add(args) => threads.run(install::add(host, args)),
-        Command::Remove(args) => install::remove(host, args),
-        Command::Update(args) => threads.run(install::update(host, args)),
-        Command::Verify(args) => install::verify(host, args),
-        Command::New(args) => new::run(args),
+        Command::Add(args) => Threads::Tidy.run(install::add(host, args)),
+        Command::Remove(args) => threads.run(install::remove(host, args)),
+        Command::Update(args) => Threads::Tidy.run(install::update(host, args)),
+        Command::Verify(args) => threads.run(install::verify(host, args)),
+        Command::New(args) => threads.run(new::run(args)),
         Command::Build(args) => threads.run(build::run(host, args)),
         Command::Test(args) => threads.run(test::run(host, args)),
         Command::Runtime(args) => threads.run(runtime::run(host, args)),
@@ -208,21 +209,25 @@ fn host(roots: Vec<PathBuf>, project: Option<&Path>, one_call: bool) -> Result<H
     builder.build()
 }
 
+const TIDY_TIME: Duration = Duration::from_secs(5);
+
 enum Threads {
     One,
     Many,
+    /// Many, with time for cancelled work to delete its files.
+    Tidy,
 }
 
 impl Threads {
     fn run(self, command: impl Future<Output = anyhow::Result<ExitCode>>) -> anyhow::Result<ExitCode> {
         let mut builder = match self {
             Self::One => tokio::runtime::Builder::new_current_thread(),
-            Self::Many => tokio::runtime::Builder::new_multi_thread(),
+            Self::Many | Self::Tidy => tokio::runtime::Builder::new_multi_thread(),
         };
         let runtime = builder.enable_all().build()?;
         let result = runtime.block_on(command);
         // A thread may be stuck on a pipe that nobody reads or writes.
-        runtime.shutdown_background();
+        runtime.shutdown_timeout(if matches!(self, Self::Tidy) { TIDY_TIME } else { Duration::ZERO });
         result
     }
 }

@@ -68,8 +68,7 @@ impl Session {
     }
 
     /// In lines for a person: what `skill` may do in the workspace, and its [missing grants](Session::missing_grants).
-    #[doc(hidden)]
-    pub async fn describe_request(&self, skill: &Skill) -> Result<Vec<String>, Error> {
+    pub(crate) async fn describe_request(&self, skill: &Skill) -> Result<Vec<String>, Error> {
         let workspace = match self.standing(skill).await?.request.workspace {
             Access::None => None,
             Access::Read => Some("read the workspace".to_owned()),

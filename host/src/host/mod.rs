@@ -28,6 +28,7 @@ pub use self::builder::HostBuilder;
 pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use self::preview::Applied;
 pub use self::session::{Session, SessionBuilder};
+use crate::Error;
 use crate::policy::{GrantStore, Policy};
 use crate::programs::Programs;
 use crate::runtime::Shared;
@@ -81,9 +82,25 @@ impl Host {
         &self.0.state_dir
     }
 
+    /// The workspaces and write grants in which a guest has changed something, in order. No program is run from there.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the record cannot be read.
+    pub fn written_folders(&self) -> Result<Vec<PathBuf>, Error> {
+        self.0.programs.written_roots()
+    }
+
+    /// Trusts the programs in one of the [written folders](Host::written_folders) again, until a guest next writes
+    /// there. Returns whether it was one. Call this only when the user has checked what is there.
+    ///
+    /// # Errors
+    /// [`Error::Io`] if the record cannot be changed.
+    pub fn forget_writes(&self, folder: &Path) -> Result<bool, Error> {
+        self.0.programs.forget(folder)
+    }
+
     /// What finds and starts native programs.
-    #[doc(hidden)]
-    pub fn programs(&self) -> &Arc<Programs> {
+    pub(crate) fn programs(&self) -> &Arc<Programs> {
         &self.0.programs
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::Access;
+pub(crate) use crate::storage::SCRATCH_PREFIX;
 
 /// What other tools trust or execute, so that writing it would reach beyond the sandbox.
 const TRUSTED: &[&str] = &[
@@ -58,9 +59,6 @@ const SECRET: &[&str] = &[
 
 /// `.env.example` and its kin are committed to show which variables exist, and hold no values.
 const ENV_SAMPLES: &[&str] = &["dist", "example", "sample", "template"];
-
-/// Starts the name of each session's scratch folder, which no other session may see.
-pub(crate) const SCRATCH_PREFIX: &str = ".wasm-skill-scratch-";
 
 /// Starts the names that a restore uses while it works.
 pub(crate) const RESTORE_PREFIX: &str = ".wasm-skill-restoring-";

@@ -1,17 +1,11 @@
 //! The private `/tmp` and `$HOME` of one session.
 
-#[cfg(unix)]
-mod folder;
-
 use std::io;
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
-#[cfg(not(unix))]
-use tempfile::TempDir as Folder;
 
-#[cfg(unix)]
-use self::folder::{Folder, Sweep};
+use crate::storage::{Sweep, TempFolder};
 
 pub(super) const TMP: &str = "/tmp";
 pub(crate) const HOME: &str = "/home/wasm-skill";
@@ -19,8 +13,7 @@ pub(crate) const HOME: &str = "/home/wasm-skill";
 /// Made on first use, and deleted on drop. On Unix, a new one also clears those that killed hosts left.
 #[derive(Default)]
 pub(crate) struct Scratch {
-    root: Mutex<Option<Folder>>,
-    #[cfg(unix)]
+    root: Mutex<Option<TempFolder>>,
     _sweep: Sweep,
 }
 
@@ -36,11 +29,8 @@ impl Scratch {
     }
 }
 
-fn create() -> io::Result<Folder> {
-    #[cfg(unix)]
-    let root = Folder::create()?;
-    #[cfg(not(unix))]
-    let root = Folder::with_prefix(crate::policy::protected::SCRATCH_PREFIX)?;
+fn create() -> io::Result<TempFolder> {
+    let root = TempFolder::hidden()?;
     std::fs::create_dir(root.path().join("tmp"))?;
     std::fs::create_dir(root.path().join("home"))?;
     Ok(root)

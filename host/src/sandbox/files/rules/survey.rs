@@ -9,7 +9,8 @@ use super::outline::{Names, Outline};
 use super::real_path;
 use super::shapes::{self, SKILLS_FOLDER, is_named};
 use crate::policy::Access;
-use crate::policy::protected::{SCRATCH_PREFIX, by_name};
+use crate::policy::protected::by_name;
+use crate::storage::SCRATCH_PREFIX;
 use crate::sandbox::Budget;
 use crate::sandbox::files::{Result, pace};
 

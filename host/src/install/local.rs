@@ -4,33 +4,36 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use wasm_skill::Error;
 use zip::ZipArchive;
 
+use super::Cancel;
 use super::tree::{Content, Entry, Kind, Listing, Tree, is_left_out};
+use crate::Error;
+use crate::storage::SCRATCH_PREFIX;
 
-pub fn open(path: &Path) -> Result<Tree> {
+pub fn open(path: &Path, cancel: &Cancel) -> Result<Tree, Error> {
     match fs::metadata(path) {
-        Ok(metadata) if metadata.is_dir() => folder(path),
+        Ok(metadata) if metadata.is_dir() => folder(path, cancel),
         Ok(metadata) if metadata.is_file() => archive(path),
-        _ => Err(Error::NotFound(format!("there is no folder or archive {}", path.display())).into()),
+        _ => Err(Error::NotFound(format!("there is no folder or archive {}", path.display()))),
     }
 }
 
 struct Folder(Vec<PathBuf>);
 
-fn folder(root: &Path) -> Result<Tree> {
+fn folder(root: &Path, cancel: &Cancel) -> Result<Tree, Error> {
     // Build output marks itself with a tag.
     let is_wanted = |entry: &walkdir::DirEntry| {
         let is_output = entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(is_output || is_left_out(&name) || name.starts_with(super::STAGING_PREFIX))
+        entry.depth() == 0 || !(is_output || is_left_out(&name) || name.starts_with(SCRATCH_PREFIX))
     };
     let (mut listing, mut paths) = (Listing::default(), Vec::new());
     for entry in walkdir::WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted) {
-        let entry = entry?;
-        let metadata = entry.path().symlink_metadata()?;
+        cancel.check()?;
+        let entry = entry.map_err(io::Error::from).map_err(Error::io(format_args!("list {}", root.display())))?;
+        let path = entry.path();
+        let metadata = path.symlink_metadata().map_err(Error::io(format_args!("read {}", path.display())))?;
         let kind = match metadata.file_type() {
             kind if kind.is_symlink() => Kind::Link,
             kind if !kind.is_file() => continue,
@@ -38,7 +41,7 @@ fn folder(root: &Path) -> Result<Tree> {
             _ if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o100 != 0 => Kind::Executable,
             _ => Kind::File,
         };
-        let name = entry.path().strip_prefix(root)?.to_string_lossy();
+        let name = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
         listing.add(&name, Entry { kind, size: metadata.len(), id: paths.len() })?;
         paths.push(entry.into_path());
     }
@@ -54,8 +57,8 @@ impl Content for Folder {
     }
 }
 
-fn archive(path: &Path) -> Result<Tree> {
-    let file = File::open(path).with_context(|| format!("cannot open {}", path.display()))?;
+fn archive(path: &Path) -> Result<Tree, Error> {
+    let file = File::open(path).map_err(Error::io(format_args!("open {}", path.display())))?;
     let damaged = |error: zip::result::ZipError| {
         Error::Invalid(format!(
             "{} is not a whole zip archive ({error}); give a .zip, a .skill or a folder",

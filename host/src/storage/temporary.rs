@@ -1,7 +1,7 @@
-//! Private folders that do not outlive a killed host for long.
+//! Temporary folders that do not outlive a killed host for long.
 //!
-//! All of one user's are in one parent, so that finding them never means listing the whole temporary folder. Each is
-//! locked while it is in use, and the kernel lets go of the lock however its holder ends.
+//! Each is locked while it is in use, and the kernel lets go of the lock however its holder ends. In the system's
+//! temporary folder one user's have a parent of their own, so that finding them never means listing all of it.
 
 use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
 use std::io::{self, ErrorKind};
@@ -12,38 +12,74 @@ use std::thread::{self, JoinHandle};
 use cap_fs_ext::DirExt;
 use cap_std::fs::Dir;
 
-use crate::policy::protected::SCRATCH_PREFIX;
+use super::{PLAIN_PREFIX, SCRATCH_PREFIX, STAGING_PREFIX};
 
 /// Other hosts may remove the empty parent, or a folder that is not locked yet.
 const ATTEMPTS: usize = 16;
 
 /// A folder that is locked, and deleted on drop.
-pub(super) struct Folder {
+pub(crate) struct TempFolder {
     path: PathBuf,
     handle: File,
 }
 
-impl Folder {
-    pub fn create() -> io::Result<Self> {
-        let parent = parent();
+impl TempFolder {
+    /// A folder that no guest can see into. A [`Sweep`] clears those of killed hosts.
+    pub fn hidden() -> io::Result<Self> {
+        Self::create(SCRATCH_PREFIX)
+    }
+
+    /// A folder that can be a workspace. Those of killed hosts are cleared first.
+    pub fn plain() -> io::Result<Self> {
+        let parent = parent(PLAIN_PREFIX);
+        if is_ours(&parent) {
+            Self::abandoned(&parent, PLAIN_PREFIX).for_each(drop);
+        }
+        Self::create(PLAIN_PREFIX)
+    }
+
+    /// A hidden folder in `parent`, for files that are renamed into place. Those of killed hosts are cleared first.
+    pub fn staging(parent: &Path) -> io::Result<Self> {
+        Self::abandoned_staging(parent).for_each(drop);
+        for _ in 1..ATTEMPTS {
+            if let Ok(folder) = Self::create_in(parent, STAGING_PREFIX) {
+                return Ok(folder);
+            }
+        }
+        Self::create_in(parent, STAGING_PREFIX)
+    }
+
+    /// The staging folders that killed hosts left in `parent`.
+    pub fn abandoned_staging(parent: &Path) -> impl Iterator<Item = Self> + use<> {
+        Self::abandoned(parent, STAGING_PREFIX)
+    }
+
+    fn abandoned(parent: &Path, prefix: &'static str) -> impl Iterator<Item = Self> + use<> {
+        let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+        let named = entries.filter(move |entry| entry.file_name().to_string_lossy().starts_with(prefix));
+        named.filter_map(|entry| Self::claim(entry.path()))
+    }
+
+    fn create(prefix: &str) -> io::Result<Self> {
+        let parent = parent(prefix);
         for _ in 0..ATTEMPTS {
             let _ = DirBuilder::new().mode(0o700).create(&parent);
             if is_ours(&parent)
-                && let Ok(folder) = Self::create_in(&parent)
+                && let Ok(folder) = Self::create_in(&parent, prefix)
                 && is_ours(&parent)
             {
                 return Ok(folder);
             }
         }
         // Another user can take the parent's name, and must not stop us by that.
-        let folder = Self::create_in(&std::env::temp_dir())?;
+        let folder = Self::create_in(&std::env::temp_dir(), prefix)?;
         tracing::warn!("cannot use {}, so private files stay if this process is killed; remove it", parent.display());
         Ok(folder)
     }
 
-    fn create_in(parent: &Path) -> io::Result<Self> {
+    fn create_in(parent: &Path, prefix: &str) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
-        let path = builder.prefix(SCRATCH_PREFIX).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?.keep();
+        let path = builder.prefix(prefix).permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?.keep();
         let handle = open(&path)?;
         // On a filesystem without locks nobody else can lock it either, so nobody clears it.
         if matches!(handle.try_lock(), Err(TryLockError::WouldBlock)) || !is_at(&handle, &path) {
@@ -69,27 +105,30 @@ impl Folder {
     }
 }
 
-impl Drop for Folder {
+impl Drop for TempFolder {
     fn drop(&mut self) {
         if let Err(error) = self.remove() {
             tracing::warn!("cannot delete {}: {error}", self.path.display());
         }
-        // This fails while it holds others.
-        let _ = fs::remove_dir(parent());
+        for parent in [SCRATCH_PREFIX, PLAIN_PREFIX].map(parent) {
+            if self.path.parent() == Some(&parent) {
+                // This fails while it holds others.
+                let _ = fs::remove_dir(parent);
+            }
+        }
     }
 }
 
-/// Deletes the folders of killed hosts, on a thread of its own so that no call pays for it. Dropping waits for it.
-pub(super) struct Sweep(Option<JoinHandle<()>>);
+/// Deletes the hidden folders of killed hosts, on its own thread so that no call pays for it. Dropping waits for it.
+pub(crate) struct Sweep(Option<JoinHandle<()>>);
 
 impl Default for Sweep {
     fn default() -> Self {
-        let parent = parent();
+        let parent = parent(SCRATCH_PREFIX);
         if !is_ours(&parent) || fs::remove_dir(&parent).is_ok() {
             return Self(None);
         }
-        let entries = fs::read_dir(parent).into_iter().flatten().flatten();
-        let mut abandoned = entries.filter_map(|entry| Folder::claim(entry.path())).peekable();
+        let mut abandoned = TempFolder::abandoned(&parent, SCRATCH_PREFIX).peekable();
         if abandoned.peek().is_none() {
             return Self(None);
         }
@@ -109,8 +148,8 @@ fn user() -> u32 {
     rustix::process::geteuid().as_raw()
 }
 
-fn parent() -> PathBuf {
-    std::env::temp_dir().join(format!("{SCRATCH_PREFIX}of-{}", user()))
+fn parent(prefix: &str) -> PathBuf {
+    std::env::temp_dir().join(format!("{prefix}of-{}", user()))
 }
 
 /// Whether it is a real folder in which only this user can write.

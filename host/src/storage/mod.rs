@@ -1,8 +1,20 @@
 //! Writing the host's own files.
 
+#[cfg_attr(not(unix), path = "temporary_unlocked.rs")]
+mod temporary;
+
 use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
 use std::path::Path;
+
+pub(crate) use self::temporary::{Sweep, TempFolder};
+
+/// Starts the name of each session's scratch folder, and of all else that no guest may see into.
+pub(crate) const SCRATCH_PREFIX: &str = ".wasm-skill-scratch-";
+/// Starts the name of a staging folder. It lies among the user's files, where only such names are ever cleared.
+const STAGING_PREFIX: &str = ".wasm-skill-scratch-staging-";
+/// Starts the name of a temporary folder that is like any other to a guest.
+const PLAIN_PREFIX: &str = "wasm-skill-work-";
 
 /// Creates a folder, and those above it, for this user alone.
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {

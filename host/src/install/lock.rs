@@ -1,14 +1,15 @@
 //! `wasm-skill.lock`: which skills a folder should hold, and exactly what is in them.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Read, Write};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use wasm_skill::Error;
 
 use super::source::Origin;
+use crate::Error;
+use crate::storage::TempFolder;
 
 pub const FILE: &str = "wasm-skill.lock";
 const VERSION: i64 = 1;
@@ -37,15 +38,17 @@ pub struct Pin {
 }
 
 impl Lock {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn empty() -> Self {
+        Self { version: VERSION, skills: BTreeMap::new() }
+    }
+
+    pub fn read(path: &Path) -> Result<Self, Error> {
         let mut bytes = Vec::new();
-        match std::fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Ok(Self { version: VERSION, skills: BTreeMap::new() });
-            }
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::empty()),
+            read => read.map_err(Error::io(format_args!("read {}", path.display())))?,
         };
-        Ok(Self::parse(&bytes).map_err(|problem| Error::Invalid(format!("{}: {problem}", path.display())))?)
+        Self::parse(&bytes).map_err(|problem| Error::Invalid(format!("{}: {problem}", path.display())))
     }
 
     fn parse(bytes: &[u8]) -> Result<Self, String> {
@@ -70,20 +73,20 @@ impl Lock {
     }
 
     /// With no skill left, the file goes too.
-    pub fn write(&self, path: &Path) -> Result<()> {
-        let write = || -> Result<()> {
+    pub fn write(&self, path: &Path) -> Result<(), Error> {
+        let write = || {
             if self.skills.is_empty() {
-                return Ok(std::fs::remove_file(path)?);
+                return fs::remove_file(path);
             }
-            let mut builder = tempfile::Builder::new();
-            #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-            let mut file = builder.tempfile_in(path.parent().unwrap_or(path))?;
-            write!(file, "{HEADER}{}", toml::to_string(self)?)?;
-            file.as_file().sync_data()?;
-            Ok(file.persist(path).map(drop)?)
+            let staging = TempFolder::staging(path.parent().unwrap_or(path))?;
+            let staged = staging.path().join(FILE);
+            let mut file = File::create_new(&staged)?;
+            write!(file, "{HEADER}{}", toml::to_string(self).map_err(io::Error::other)?)?;
+            file.sync_data()?;
+            drop(file);
+            fs::rename(staged, path)
         };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        write().map_err(Error::io(format_args!("write {}", path.display())))
     }
 }
 

@@ -23,7 +23,7 @@ struct Cases {
 }
 
 /// A case, or one of its later steps.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Case {
     pub name: String,
@@ -49,14 +49,14 @@ pub enum Action<'a> {
     Activate,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(untagged, deny_unknown_fields, expecting = "a file's text, or { from = \"PATH IN THE SKILL\" }")]
 pub enum Input {
     Text(String),
     Copy { from: String },
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expect {
     pub status: Option<u8>,
@@ -68,7 +68,7 @@ pub struct Expect {
     pub refusals: Vec<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(untagged, deny_unknown_fields, expecting = "the whole text, or a table with the lists `contains` and `lacks`")]
 pub enum Text {
     Whole(String),
@@ -80,7 +80,7 @@ pub enum Text {
     },
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(untagged, deny_unknown_fields, rename_all_fields = "kebab-case")]
 #[serde(
     expecting = "true, false, the whole text, a table with the lists `contains` and `lacks`, or one with `same-as`"

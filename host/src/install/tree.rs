@@ -5,10 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use wasm_skill::Error;
-
-use super::plan::{Plan, Planner};
+use super::Cancel;
+use super::copy::{Plan, Planner};
+use crate::Error;
 
 /// How many files a source may list, and how long their paths may be together.
 const MAX_LISTED: usize = 500_000;
@@ -44,10 +43,11 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn add(&mut self, path: &str, entry: Entry) -> Result<(), Error> {
+    /// Returns false if the entry is one to leave out.
+    pub fn add(&mut self, path: &str, entry: Entry) -> Result<bool, Error> {
         let path = relative(path)?;
         if path.split('/').any(is_left_out) {
-            return Ok(());
+            return Ok(false);
         }
         self.path_bytes += path.len();
         if self.entries.len() == MAX_LISTED {
@@ -57,7 +57,7 @@ impl Listing {
         }
         match self.entries.insert(path.clone(), entry) {
             Some(_) => Err(refused(format!("it holds {path:?} twice"))),
-            None => Ok(()),
+            None => Ok(true),
         }
     }
 
@@ -86,17 +86,18 @@ impl Tree {
     }
 
     /// Copies each `SKILL.md` in and below `folder` to its own path under `to`.
-    pub fn copy_skill_files(&mut self, folder: &str, to: &Path) -> Result<()> {
-        self.unpack(&Plan::of_skill_files(&self.listing, folder)?, to)
+    pub fn copy_skill_files(&mut self, folder: &str, to: &Path, cancel: &Cancel) -> Result<(), Error> {
+        self.unpack(&Plan::of_skill_files(&self.listing, folder)?, to, cancel)
     }
 
     /// What a copy of `folder` would hold. All the plans of one tree share its limits.
-    pub fn plan(&mut self, folder: &str) -> Result<Plan> {
+    pub fn plan(&mut self, folder: &str) -> Result<Plan, Error> {
         self.planner.plan(&self.listing, &mut *self.content, folder)
     }
 
-    pub fn unpack(&mut self, plan: &Plan, to: &Path) -> Result<()> {
+    pub fn unpack(&mut self, plan: &Plan, to: &Path, cancel: &Cancel) -> Result<(), Error> {
         for (path, Entry { kind, size, id }) in &plan.files {
+            cancel.check()?;
             let to = to.join(path);
             let mut options = File::options();
             options.write(true).create_new(true);
@@ -108,8 +109,8 @@ impl Tree {
             let copied = fs::create_dir_all(to.parent().unwrap_or(&to))
                 .and_then(|()| io::copy(&mut self.content.open(*id)?.take(size + 1), &mut options.open(&to)?));
             let path = join(&plan.folder, path);
-            if copied.with_context(|| format!("cannot unpack {path:?}"))? != *size {
-                return Err(refused(format!("{path:?} does not have the size that it is listed with")).into());
+            if copied.map_err(Error::io(format_args!("unpack {path:?}")))? != *size {
+                return Err(refused(format!("{path:?} does not have the size that it is listed with")));
             }
         }
         Ok(())

@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 use std::io::{self, Read};
 
-use anyhow::{Context, Result};
-use wasm_skill::Error;
-
-use super::plan::check_path;
+use super::copy::check_path;
 use super::tree::{Content, Kind, Listing, refused};
+use crate::Error;
 
 pub const MAX_HOPS: usize = 16;
 const MAX_TARGET_BYTES: u64 = 4096;
@@ -30,34 +28,40 @@ struct End {
 
 impl Links {
     /// The path that `link` leads to in the end, whether or not anything is there.
-    pub fn follow(&mut self, listing: &Listing, content: &mut dyn Content, link: &str) -> Result<String> {
+    pub fn follow(&mut self, listing: &Listing, content: &mut dyn Content, link: &str) -> Result<String, Error> {
         Ok(self.end(listing, content, link, MAX_HOPS)?.path)
     }
 
-    fn end(&mut self, listing: &Listing, content: &mut dyn Content, link: &str, hops_left: usize) -> Result<End> {
+    fn end(
+        &mut self,
+        listing: &Listing,
+        content: &mut dyn Content,
+        link: &str,
+        hops_left: usize,
+    ) -> Result<End, Error> {
         let Some(entry) = listing.get(link).filter(|entry| entry.kind == Kind::Link) else {
             return Ok(End { path: link.into(), hops: 0 });
         };
         if let Some(end) = self.ends.get(link) {
             return Ok(end.clone());
         } else if hops_left == 0 {
-            return Err(circle(link).into());
+            return Err(circle(link));
         }
         let target = content.open(entry.id).and_then(|target| io::read_to_string(target.take(MAX_TARGET_BYTES)));
-        let target = target.with_context(|| format!("cannot read the link {link:?}"))?;
+        let target = target.map_err(Error::io(format_args!("read the link {link:?}")))?;
         self.bytes += target.len();
         let escapes = || refused(format!("the link {link:?} leads out of it"));
         if self.bytes > MAX_TOTAL_BYTES {
-            return Err(refused(format!("its links' targets come to more than {} MiB", MAX_TOTAL_BYTES >> 20)).into());
+            return Err(refused(format!("its links' targets come to more than {} MiB", MAX_TOTAL_BYTES >> 20)));
         } else if target.starts_with('/') {
-            return Err(escapes().into());
+            return Err(escapes());
         }
 
         let (mut path, mut hops) = (parent(link).to_owned(), 1);
         for name in target.split('/') {
             match name {
                 "" | "." => {}
-                ".." if path.is_empty() => return Err(escapes().into()),
+                ".." if path.is_empty() => return Err(escapes()),
                 ".." => path.truncate(parent(&path).len()),
                 _ => {
                     let next = self.end(listing, content, &super::tree::join(&path, name), hops_left - 1)?;
@@ -66,7 +70,7 @@ impl Links {
                 }
             }
             if hops > MAX_HOPS {
-                return Err(circle(link).into());
+                return Err(circle(link));
             }
         }
         let end = End { path, hops };

@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use wasm_skill::Error;
+
+use crate::Error;
 
 const ARCHIVES: [&str; 2] = [".zip", ".skill"];
 
@@ -20,19 +21,54 @@ pub enum Origin {
     Local { path: PathBuf },
 }
 
-/// An origin, and the folder in it to look in.
-#[derive(Debug, PartialEq)]
+/// Where to get skills from, and which of them.
+#[derive(Clone)]
 pub struct Source {
+    text: String,
+    reference: Option<String>,
+    subfolder: Option<String>,
+    pub(super) skills: Vec<String>,
+}
+
+impl Source {
+    /// A git URL, `owner/repo[/FOLDER]` on GitHub, a folder, or a `.zip` or `.skill` file. It is checked when used.
+    pub fn new(source: impl Into<String>) -> Self {
+        Self { text: source.into(), reference: None, subfolder: None, skills: Vec::new() }
+    }
+
+    /// Sets the branch, tag or commit. With one, a folder is read as a repository. Default: the default branch.
+    pub fn reference(mut self, reference: impl Into<String>) -> Self {
+        self.reference = Some(reference.into());
+        self
+    }
+
+    /// Looks only in this folder of the source.
+    pub fn subfolder(mut self, subfolder: impl Into<String>) -> Self {
+        self.subfolder = Some(subfolder.into());
+        self
+    }
+
+    /// Picks a skill by name, beside those picked before. Default: all that do not lie inside another.
+    pub fn skill(mut self, name: impl Into<String>) -> Self {
+        self.skills.push(name.into());
+        self
+    }
+}
+
+/// An origin, and the folder in it to look in.
+pub struct Address {
     pub origin: Origin,
     pub subfolder: String,
 }
 
-impl Source {
-    pub fn parse(text: &str, reference: Option<String>, subfolder: Option<String>) -> Result<Self, Error> {
-        let mut source = match Path::new(text).canonicalize() {
-            Ok(path) if reference.is_none() => Self { origin: Origin::Local { path }, subfolder: String::new() },
-            Ok(path) => Self::git(&path.to_string_lossy(), None, ""),
-            Err(_) => Self::remote(text)?,
+impl Address {
+    /// A relative path starts at `base`.
+    pub fn parse(source: &Source, base: &Path) -> Result<Self, Error> {
+        let Source { text, reference, subfolder, .. } = source.clone();
+        let mut source = match base.join(&text).canonicalize().ok().filter(|_| !text.is_empty()) {
+            Some(path) if reference.is_none() => Self { origin: Origin::Local { path }, subfolder: String::new() },
+            Some(path) => Self::git(&path.to_string_lossy(), None, ""),
+            None => Self::remote(&text, base)?,
         };
         if let Origin::Git { reference: slot, .. } = &mut source.origin {
             *slot = reference.or(slot.take());
@@ -41,7 +77,7 @@ impl Source {
         Ok(source)
     }
 
-    fn remote(text: &str) -> Result<Self, Error> {
+    fn remote(text: &str, base: &Path) -> Result<Self, Error> {
         let (address, reference) = text.split_once('#').map_or((text, None), |(address, at)| (address, Some(at)));
         let is_archive = ARCHIVES.iter().any(|end| address.to_lowercase().ends_with(end));
         if let Some(url) = url::Url::parse(address).ok().filter(|_| address.contains("://")) {
@@ -60,7 +96,7 @@ impl Source {
         match parts[..] {
             [first, ..] if first.contains('@') && first.contains(':') => Ok(Self::git(address, reference, "")),
             // A slip in a local path must not fetch a stranger's repository.
-            [owner, name, ref rest @ ..] if is_word(owner) && !is_archive && !Path::new(owner).exists() => {
+            [owner, name, ref rest @ ..] if is_word(owner) && !is_archive && !base.join(owner).exists() => {
                 let (name, at) = name.split_once('@').map_or((name, None), |(name, at)| (name, Some(at)));
                 let url = format!("https://github.com/{owner}/{}.git", name.trim_end_matches(".git"));
                 Ok(Self::git(&url, reference.or(at), rest.first().unwrap_or(&"")))

@@ -1,11 +1,10 @@
 //! What a copy would put on the disk, worked out from the listing so that a refusal comes before any writing.
 
-use anyhow::Result;
 use bytesize::ByteSize;
-use wasm_skill::Error;
 
 use super::links::{self, Links};
 use super::tree::{Content, Entry, Kind, Listing, join, refused};
+use crate::Error;
 
 /// What one command may write from one source. Files, folders and links are one entry each.
 const MAX_ENTRIES: usize = 50_000;
@@ -52,7 +51,7 @@ pub struct Planner {
 
 impl Planner {
     /// A copy of `folder`, with a copy of its target in the place of each link.
-    pub fn plan(&mut self, listing: &Listing, content: &mut dyn Content, folder: &str) -> Result<Plan> {
+    pub fn plan(&mut self, listing: &Listing, content: &mut dyn Content, folder: &str) -> Result<Plan, Error> {
         let remedy = "pick fewer skills with --skill";
         let mut plan = Plan { folder: folder.into(), ..Plan::default() };
         self.tally.add(1, 0, remedy)?;
@@ -73,7 +72,7 @@ impl Planner {
                         plan.dangling.push(path);
                         continue;
                     } else if hops == links::MAX_HOPS || std::path::Path::new(&path).starts_with(&real) {
-                        return Err(links::circle(&path).into());
+                        return Err(links::circle(&path));
                     } else {
                         pending.push((real, copy, hops + 1));
                         continue;

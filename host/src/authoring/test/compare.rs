@@ -6,9 +6,9 @@ use std::time::Duration;
 use cap_std::fs::Dir;
 use serde_json::Value;
 use similar::TextDiff;
-use wasm_skill::Refusal;
 
 use super::cases::{self, Expect, File, MAX_FILE_MIB, Text};
+use crate::policy::Refusal;
 
 const MAX_SHOWN_LINES: usize = 60;
 const MAX_SHOWN_CHARS: usize = 400;

@@ -1,58 +1,55 @@
-//! `wasm-skill new`
+//! Making a skill from a template.
 
 mod templates;
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::path::Path;
 
-use anyhow::Context;
-use wasm_skill::Error;
-
-use crate::terminal;
+use crate::Error;
+use crate::sandbox::blocking;
+use crate::skill::Skill;
+use crate::storage::TempFolder;
 
 const MAX_NAME_CHARS: usize = 64;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The skill's name, which is also its new folder. A path such as skills/NAME works too
-    #[arg(value_name = "NAME")]
-    folder: PathBuf,
-    /// What its code is written in
-    #[arg(long, value_enum, default_value = "none")]
-    lang: Language,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Language {
-    /// A typed component
+/// What a new skill's code is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// A typed component.
     Rust,
-    /// A Python script
+    /// A Python script.
     Python,
-    /// A bash script
+    /// A bash script.
     Shell,
-    /// Instructions alone
+    /// Instructions alone.
     None,
 }
 
-pub fn run(Args { folder, lang }: Args) -> anyhow::Result<ExitCode> {
+/// Makes a skill that works, with a test, in `folder`, after which it is named. It appears whole or not at all.
+///
+/// # Errors
+/// [`Error::Invalid`] if the folder exists or its name cannot be a skill's, and [`Error::Io`] if the disk fails.
+pub async fn create(folder: impl AsRef<Path>, language: Language) -> Result<Skill, Error> {
+    let folder = folder.as_ref().to_owned();
+    blocking(move || {
+        make(&folder, language)?;
+        Ok(Skill::open(&folder)?)
+    })
+    .await
+}
+
+fn make(folder: &Path, language: Language) -> Result<(), Error> {
     let name = folder.file_name().and_then(|name| name.to_str()).filter(|name| is_valid(name)).ok_or_else(|| {
         let rule =
             format!("use up to {MAX_NAME_CHARS} lower-case letters, digits and single hyphens, as in word-count");
         Error::Invalid(format!("{folder:?} cannot be a skill's name: {rule}"))
     })?;
     if folder.symlink_metadata().is_ok() {
-        return Err(Error::Invalid(format!("{} is already there: choose another name", folder.display())).into());
+        return Err(Error::Invalid(format!("{} is already there: choose another name", folder.display())));
     }
-    create(&folder, name, lang).with_context(|| format!("cannot create {}", folder.display()))?;
-
-    // With `./`, an installed skill of the same name cannot be meant.
-    let path = Path::new(".").join(folder.strip_prefix(".").unwrap_or(&folder));
-    let path = shlex::try_quote(&path.to_string_lossy())?.into_owned();
-    let build = if lang == Language::Rust { format!("\n  wasm-skill build {path}") } else { String::new() };
-    terminal::print(format_args!("Created {path}. Next:{build}\n  wasm-skill test {path}"))?;
-    Ok(ExitCode::SUCCESS)
+    fill(folder, name, language).map_err(Error::io(format_args!("create {}", folder.display())))
 }
 
 fn is_valid(name: &str) -> bool {
@@ -60,11 +57,10 @@ fn is_valid(name: &str) -> bool {
     name.chars().count() <= MAX_NAME_CHARS && name.split('-').all(is_word)
 }
 
-/// The folder appears whole or not at all.
-fn create(folder: &Path, name: &str, language: Language) -> io::Result<()> {
+fn fill(folder: &Path, name: &str, language: Language) -> io::Result<()> {
     let parent = std::path::absolute(folder)?.parent().map(Path::to_owned).unwrap_or_default();
     fs::create_dir_all(&parent)?;
-    let staging = tempfile::tempdir_in(parent)?;
+    let staging = TempFolder::staging(&parent)?;
     let root = staging.path().join(name);
     let (own, sdk) = match language {
         Language::Rust => (templates::RUST, templates::SDK),

@@ -4,6 +4,9 @@
 #[path = "../../host/examples/call_skill.rs"]
 mod call_skill;
 #[expect(dead_code)]
+#[path = "../../host/examples/install_skill.rs"]
+mod install_skill;
+#[expect(dead_code)]
 #[path = "../../host/examples/own_loop.rs"]
 mod own_loop;
 #[expect(dead_code)]
@@ -32,6 +35,15 @@ async fn one_skill_is_called() {
     let result = call_skill::convert(&host(&world), &world.path("work"), "One call").await.unwrap();
     assert_eq!(result["path"], world.at("work/hello.pdf"));
     assert_eq!(pdf_text(&world, "work/hello.pdf"), "One call");
+}
+
+#[tokio::test]
+async fn a_skill_is_installed_verified_and_called() {
+    let (world, source) = (World::new(), repository().join("skills/convert-to-pdf"));
+    let host = world.host_builder().concurrent_calls(1);
+    install_skill::install_and_call(host, source.to_str().unwrap(), &world.path("work")).await.unwrap();
+    assert_eq!(pdf_text(&world, "work/hello.pdf"), "Hello world");
+    assert!(world.read("work/wasm-skill.lock").contains("[skills.convert-to-pdf]"));
 }
 
 #[tokio::test]

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
+use wasm_skill::authoring::{self, Build, Language, Tests};
 
 use crate::support::{Output, World, repository};
 
@@ -54,6 +55,46 @@ fn a_new_skill_of_each_other_kind_is_valid_and_passes() {
     }
     world.run(&["new", "none"]).exits(2).says("already there");
     world.run(&["new", "Bad_Name"]).exits(2).says("lower-case");
+}
+
+#[tokio::test]
+async fn the_library_makes_builds_and_tests_a_skill() {
+    let world = World::new();
+    let (host, skill) = (world.host(), authoring::create(world.path("work/demo"), Language::Shell).await.unwrap());
+    let build = Build::new(&host, &skill);
+    let report = tokio::spawn(async move { build.run().await }).await.unwrap().unwrap();
+    assert!(report.success() && report.crates.is_empty());
+
+    let more = "\n[[case]]\nname = 'fails'\nshell = 'true'\n[[case.then]]\nshell = 'false'\n";
+    world.write("work/demo/tests/cases.toml", world.read("work/demo/tests/cases.toml") + more);
+    let mut reports = tokio::spawn(Tests::load(&host, &skill).await.unwrap().run()).await.unwrap().unwrap();
+    let failed = reports.pop().unwrap();
+    assert_eq!((failed.failed_step, failed.differences), (Some(2), vec!["the status is 1, not 0".to_owned()]));
+    assert!(!reports.is_empty() && reports.iter().all(|report| report.passed()));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_next_test_clears_the_workspace_of_a_killed_one() {
+    let world = World::new();
+    let case = |shell: &str| format!("version = 1\n[[case]]\nname = 'it'\nshell = '{shell}'");
+    world.skill("slow", &[("tests/cases.toml", &case("echo >started; sleep 50"))]);
+    world.skill("quick", &[("tests/cases.toml", &case("true"))]);
+    let tmp = world.path("tmp");
+    std::fs::create_dir(&tmp).unwrap();
+    let mut slow = world.command(&["test", "slow"]).env("TMPDIR", &tmp).spawn().unwrap();
+    let has_started = || walkdir::WalkDir::new(&tmp).into_iter().flatten().any(|it| it.file_name() == "started");
+    while !has_started() {
+        assert!(slow.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    let quick = || Output::from(world.command(&["test", "quick"]).env("TMPDIR", &tmp).output().unwrap()).ok();
+    quick();
+    assert!(has_started());
+    slow.kill().unwrap();
+    slow.wait().unwrap();
+    quick();
+    assert_eq!(tmp.read_dir().unwrap().count(), 0);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::refusals::{add_archive, assert_untouched, put};
-use super::{NOTES, commit, published, run, url};
+use super::{NOTES, commit, git, published, run, url};
 use crate::support::World;
 
 const TOO_MANY: &str = "counting folders as files";
@@ -99,4 +99,24 @@ fn each_link_of_a_chain_is_read_once() {
         (0..2200).for_each(|index| link(zip, &format!("notes/{index}"), &format!("{padding}hello.sh")));
     };
     add_archive(&world, long).exits(126).says("targets come to more than 8 MiB");
+}
+
+#[test]
+fn git_is_stopped_in_a_listing_without_end() {
+    let world = published();
+    let tree = |entry: &str| {
+        let name = "n".repeat(200);
+        world.write("entries", (0..100).map(|index| format!("{entry}\t{name}{index}\n")).collect::<String>());
+        let mut mktree = std::process::Command::new("git");
+        mktree.arg("mktree").current_dir(world.path("skills")).stdin(File::open(world.path("entries")).unwrap());
+        String::from_utf8(mktree.output().unwrap().stdout).unwrap().trim().to_owned()
+    };
+    // Six small trees list 10^12 submodules, none of which is a file.
+    let mut top = tree(&format!("160000 commit {}", git(&world, &["rev-parse", "HEAD"])));
+    for _ in 0..5 {
+        top = tree(&format!("040000 tree {top}"));
+    }
+    git(&world, &["branch", "endless", &git(&world, &["commit-tree", "-m", "Endless", &top])]);
+    run(&world, &["add", &url(&world), "--ref", "endless"]).exits(126).says("listing of it passes 256 MiB");
+    assert_untouched(&world);
 }

@@ -1,5 +1,8 @@
 //! `add`, `update`, `remove` and `verify`, with git repositories on disk.
 
+#[cfg(unix)]
+mod leftovers;
+mod library;
 mod limits;
 mod refusals;
 

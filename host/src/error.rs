@@ -3,7 +3,8 @@
 use std::io;
 
 use crate::policy::Refusal;
-use crate::sandbox::{ArgumentError, Stop};
+use crate::policy::Stop;
+use crate::sandbox::ArgumentError;
 use crate::skill::SkillError;
 
 /// Why the host could not do what was asked.

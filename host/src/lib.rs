@@ -23,17 +23,19 @@ pub mod agent;
 pub mod authoring;
 mod error;
 mod event;
+mod files;
 #[cfg(test)]
 mod fuzz;
 mod host;
 mod install;
+mod languages;
 #[cfg(feature = "mcp")]
 pub mod mcp;
+mod net;
 mod packages;
 mod policy;
 mod programs;
 pub mod project;
-mod runtime;
 mod sandbox;
 mod skill;
 mod storage;
@@ -42,12 +44,13 @@ mod tools;
 
 pub use error::Error;
 pub use event::{Event, LogLevel};
+pub use files::journal::{Checkpoint, Conflict, Run, Undone};
+pub use files::{Change, ChangeKind, Comparison, Diff, Effects, Leftover};
 pub use host::{Activation, Applied, Host, HostBuilder, Session, SessionBuilder};
 pub use host::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
+pub use net::Resolver;
+pub use policy::Stop;
 pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal, StoredGrant, validate};
-pub use sandbox::{
-    ArgumentError, Change, ChangeKind, Effects, Ending, Function, Io, Leftover, Outcome, Resolver, Stop,
-};
-pub use sandbox::{CallRecord, Checkpoint, Comparison, Conflict, Diff, Run, Undone, Verdict};
+pub use sandbox::{ArgumentError, CallRecord, Ending, Function, Io, Outcome, Verdict};
 pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped};
 pub use tools::{ActiveSkill, Tool, ToolDefinition, ToolNameError, ToolOutput, Tools};

@@ -12,11 +12,14 @@ use super::authority::Authority;
 use super::{Session, log};
 use crate::Error;
 use crate::event::Event;
+use crate::files::Effects;
+use crate::files::journal::{Author, Label, new_id};
+use crate::files::preview::Turn;
+use crate::files::{Closing, Ledger};
+use crate::net::Contacts;
+use crate::policy::Budget;
 use crate::policy::{Consent, Grants, grant_command, grant_flags};
-use crate::sandbox::files::journal::{Author, Label, new_id};
-use crate::sandbox::files::preview::Turn;
-use crate::sandbox::files::{Closing, Ledger};
-use crate::sandbox::{Budget, CallRecord, Contacts, Effects, Ending, Verdict, blocking};
+use crate::sandbox::{CallRecord, Ending, Verdict, blocking};
 
 const MAX_PATHS: usize = 1000;
 const MAX_ACTION: usize = 200;

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::Session;
 use super::grants::explicit_packages;
 use crate::Error;
+use crate::files::{Layout, View};
 use crate::policy::{Access, Consent, Grants, Limits, Refusal, Request, StoredGrant, Subject};
 use crate::sandbox::blocking;
-use crate::sandbox::files::{Layout, View, real_path};
 use crate::skill::Skill;
+use crate::storage::real_path;
 
 /// A skill's content at one moment, and what the user has said of it.
 pub(super) struct Standing {

@@ -9,12 +9,12 @@ use tokio::sync::Semaphore;
 use super::log::Log;
 use super::{Host, Inner};
 use crate::Error;
+use crate::files::journal::Journal;
+use crate::files::preview::Previews;
+use crate::languages::Shared;
+use crate::net::{Network, Resolver};
 use crate::policy::GrantStore;
 use crate::programs::Programs;
-use crate::runtime::Shared;
-use crate::sandbox::files::journal::Journal;
-use crate::sandbox::files::preview::Previews;
-use crate::sandbox::net::{Network, Resolver};
 
 const USER_ROOTS: [&str; 2] = [".agents/skills", ".claude/skills"];
 

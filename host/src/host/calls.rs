@@ -10,8 +10,9 @@ use super::Session;
 use super::audit::{Audit, Order};
 use super::authority::{Authority, Code};
 use crate::Error;
-use crate::sandbox::files::{Files, HOME, path};
-use crate::sandbox::{Call, Effects, Ending, Io, Outcome, Process, blocking};
+use crate::files::Effects;
+use crate::files::{Files, HOME, path};
+use crate::sandbox::{Call, Ending, Io, Outcome, Process, blocking};
 use crate::skill::Skill;
 
 impl Session {

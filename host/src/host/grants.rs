@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::{Host, Session};
 use crate::Error;
+use crate::languages::survey::decide_bare_names;
 use crate::policy::{Access, Ecosystem, Grants, PackageGrants, StoredGrant};
 use crate::programs::WriteRoots;
-use crate::runtime::survey::decide_bare_names;
-use crate::sandbox::files::real_path;
 use crate::skill::{Skill, SkillError};
+use crate::storage::real_path;
 
 /// How many skills' digests a host keeps.
 const KEPT_DIGESTS: usize = 1024;

@@ -29,12 +29,12 @@ pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptS
 pub use self::preview::Applied;
 pub use self::session::{Session, SessionBuilder};
 use crate::Error;
+use crate::files::journal::Journal;
+use crate::files::preview::Previews;
+use crate::languages::Shared;
+use crate::net::Network;
 use crate::policy::{GrantStore, Policy};
 use crate::programs::Programs;
-use crate::runtime::Shared;
-use crate::sandbox::files::journal::Journal;
-use crate::sandbox::files::preview::Previews;
-use crate::sandbox::net::Network;
 use crate::skill::Catalog;
 
 /// Finds skills and runs them. Build one and clone it: clones share the engine and compiled code.

@@ -9,10 +9,13 @@ use super::Session;
 use super::audit::{Audit, Order};
 use super::authority::Authority;
 use crate::Error;
+use crate::files::Change;
+use crate::files::journal::Checkpoint;
+use crate::files::preview::{Stored, Terms, Turn};
+use crate::files::{Files, Layout, View};
 use crate::policy::{Grants, Policy, Refusal};
-use crate::sandbox::files::preview::{Stored, Terms, Turn};
-use crate::sandbox::files::{Files, Layout, View, real_path};
-use crate::sandbox::{Change, Checkpoint, Ending, blocking};
+use crate::sandbox::{Ending, blocking};
+use crate::storage::real_path;
 
 /// What came of applying a dry run.
 #[derive(Clone, Debug, Serialize)]

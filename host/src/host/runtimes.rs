@@ -5,9 +5,9 @@ use std::path::Path;
 use super::Host;
 use crate::Error;
 use crate::event::{Event, Events};
+use crate::languages::python::Cache;
 use crate::packages::Downloader;
 use crate::programs::usual_workspace;
-use crate::runtime::python::Cache;
 
 impl Host {
     /// Builds and compiles the Python runtime, unless that has been done. The first Python script would do the same.

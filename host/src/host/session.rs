@@ -13,11 +13,11 @@ use super::authority::Standing;
 use super::builder::PROJECT_ROOTS;
 use crate::Error;
 use crate::event::{Event, Events};
+use crate::files::journal::RunState;
+use crate::files::preview::DryRun;
+use crate::files::{Protection, Scratch};
+use crate::languages::{Context, Runtimes};
 use crate::policy::{Approver, Asker, Consent, Policy};
-use crate::runtime::{Context, Runtimes};
-use crate::sandbox::files::journal::RunState;
-use crate::sandbox::files::preview::DryRun;
-use crate::sandbox::files::{Protection, Scratch};
 use crate::skill::{Catalog, Skill};
 
 /// Sets up a [`Session`].

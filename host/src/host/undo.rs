@@ -6,8 +6,10 @@ use std::time::SystemTime;
 use super::Session;
 use super::abridge::Abridger;
 use crate::Error;
-use crate::sandbox::files::journal::Series;
-use crate::sandbox::{CallRecord, Checkpoint, Comparison, Run, Undone, blocking};
+use crate::files::Comparison;
+use crate::files::journal::Series;
+use crate::files::journal::{Checkpoint, Run, Undone};
+use crate::sandbox::{CallRecord, blocking};
 
 /// How many calls an undo names that it does not cover.
 const MAX_UNCOVERED: usize = 5;

@@ -1,6 +1,7 @@
 //! What guests may reach and how much they may use. Nothing here touches Wasm.
 
 mod approval;
+mod budget;
 mod describe;
 mod grants;
 mod hosts;
@@ -11,12 +12,14 @@ pub(crate) mod protected;
 mod refusal;
 mod request;
 mod secrets;
+mod stop;
 mod store;
 
 use std::path::{Path, PathBuf};
 
 pub use approval::{ApprovalRequest, Approver, Decision};
 pub(crate) use approval::{Asker, Consent, Subject};
+pub(crate) use budget::{Budget, Meter, Share};
 pub use grants::Grants;
 pub(crate) use hosts::{Endpoint, HostPattern};
 pub(crate) use limit_changes::LimitChanges;
@@ -27,6 +30,7 @@ pub(crate) use refusal::{flag, grant_command, grant_flags};
 pub(crate) use request::Request;
 pub use request::validate;
 pub(crate) use secrets::{SecretGrant, SecretValue};
+pub use stop::Stop;
 pub(crate) use store::GrantStore;
 pub use store::StoredGrant;
 

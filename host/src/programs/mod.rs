@@ -16,7 +16,7 @@ use self::record::Record;
 pub(crate) use self::record::WriteRoots;
 use crate::Error;
 use crate::policy::{GrantStore, Policy};
-use crate::sandbox::files::real_path;
+use crate::storage::real_path;
 
 /// What a host knows of the places where guests write.
 #[derive(Clone)]

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::budget::Budget;
-use super::files::Files;
-use super::net::Network;
+use super::Ending;
 use super::stdio::{Io, Stdio};
-use super::{Contacts, Ending, Stop};
 use crate::Error;
 use crate::event::Events;
+use crate::files::Files;
+use crate::net::Contacts;
+use crate::net::{Caller, Network};
+use crate::policy::Budget;
+use crate::policy::Stop;
 use crate::policy::{Consent, Grants, Refusal};
 use crate::programs::{Finder, Programs};
 use crate::skill::Links;
@@ -65,6 +67,10 @@ pub(crate) struct Process {
 }
 
 impl Call {
+    pub fn as_caller(&self) -> Caller<'_> {
+        Caller { grants: &self.grants, network: &self.network, ledger: &self.files.ledger, contacts: &self.contacts }
+    }
+
     pub fn stdio(&self, io: Io) -> Stdio {
         io.open(&self.budget)
     }

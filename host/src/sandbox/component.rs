@@ -8,9 +8,10 @@ use wasi_preview1_component_adapter_provider as adapter;
 use super::engine::weight::{Excess, MAX_MEMORY, MAX_STEPS, Weight};
 use super::engine::{Compiled, Engine, Source};
 use super::interface::Interface;
-use super::{Call, Share, blocking};
+use super::{Call, blocking};
 use crate::Error;
 use crate::event::Events;
+use crate::policy::Share;
 
 /// The largest `.wasm` file that is read.
 pub(crate) const MAX_COMPONENT_BYTES: u64 = 128 << 20;
@@ -174,7 +175,7 @@ fn busy(name: &str) -> Error {
 }
 
 fn read(call: &Call, file: &str, is_free: bool) -> Result<(Vec<u8>, Share), Error> {
-    let failed = |error: super::files::FileError| error.about("run", file);
+    let failed = |error: crate::files::FileError| error.about("run", file);
     let opened = call.files.open_to_read(file).map_err(failed)?;
     let size = opened.stat().map_err(failed)?.size;
     if size > MAX_COMPONENT_BYTES {

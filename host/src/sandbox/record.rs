@@ -5,8 +5,14 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Change, Conflict, Ending, Stop};
+use crate::files::Change;
+
+use crate::files::journal::Conflict;
+
+use super::Ending;
+
 use crate::policy::Refusal;
+use crate::policy::Stop;
 
 /// One call of a function, a script, a shell command or a file tool.
 ///

@@ -11,8 +11,9 @@ use wasmtime_wasi::p2::bindings::Command;
 use super::engine::Compiled;
 use super::guest::{Guest, bindings};
 use super::interface::Function;
-use super::{Call, Ending, Process, Stop};
+use super::{Call, Ending, Process};
 use crate::Error;
+use crate::policy::Stop;
 
 impl Compiled {
     /// Runs a guest that exports `wasi:cli/run`.

@@ -11,8 +11,8 @@ use wasmtime_wasi::p2::{
     DynInputStream, DynOutputStream, InputStream, OutputStream, Pollable, StreamError, StreamResult,
 };
 
-use super::Stop;
-use super::budget::{Budget, Meter, Share};
+use crate::policy::Stop;
+use crate::policy::{Budget, Meter, Share};
 
 /// The most that a guest moves through a stream in one step.
 pub(super) const CHUNK: usize = 1 << 20;

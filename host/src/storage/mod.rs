@@ -5,7 +5,7 @@ mod temporary;
 
 use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use self::temporary::{Sweep, TempFolder};
 
@@ -61,4 +61,12 @@ pub(crate) fn check_version(json: &[u8], known: u32) -> io::Result<()> {
         )),
         _ => Ok(()),
     }
+}
+
+/// The absolute `path` with its links resolved as far as it exists.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real_path(parent).join(name),
+        _ => path.to_owned(),
+    })
 }

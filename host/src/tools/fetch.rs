@@ -6,8 +6,9 @@ use http::header::CONTENT_TYPE;
 
 use super::spec::{Arguments, Kind, Spec, optional, required};
 use super::{Answer, State, ToolOutput, html, report};
-use crate::sandbox::net::{self, Request, Response};
-use crate::sandbox::{Call, Share, blocking};
+use crate::net::{self, Request, Response};
+use crate::policy::Share;
+use crate::sandbox::{Call, blocking};
 use crate::{Ending, Error};
 
 const MAX_PAGE_BYTES: usize = 8 << 20;
@@ -40,7 +41,7 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
 }
 
 async fn get(call: &Call, url: &str, raw: bool) -> Answer {
-    let mut response = net::follow(call, Request::new("GET", url, &[])?).await?;
+    let mut response = net::follow(call.as_caller(), Request::new("GET", url, &[])?).await?;
     let (mut body, mut held) = (Vec::new(), call.budget.memory.share());
     while let Some(part) = response.part().await? {
         held.grow(part.len() as u64)?;

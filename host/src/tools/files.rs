@@ -8,8 +8,8 @@ use bytesize::ByteSize;
 use super::spec::Arguments;
 use super::{Answer, State, ToolOutput, report};
 use crate::Error;
-use crate::sandbox::Share;
-use crate::sandbox::files::{FileError, Files, HOME, OpenFile};
+use crate::files::{FileError, Files, HOME, OpenFile};
+use crate::policy::Share;
 
 /// The largest file that a tool reads.
 pub(super) const MAX_FILE_BYTES: u64 = 64 << 20;

@@ -11,7 +11,7 @@ use super::spec::{Arguments, Kind, Spec, optional, required};
 use super::text::{self, Fault};
 use super::{Answer, State, ToolOutput};
 use crate::Error;
-use crate::sandbox::files::{self, path};
+use crate::files::{self, path};
 
 pub(super) const SPEC: Spec = Spec {
     name: "read",

@@ -4,7 +4,7 @@ use encoding_rs::UTF_8;
 
 use super::files::Job;
 use crate::Error;
-use crate::sandbox::files::FileError;
+use crate::files::FileError;
 
 const PIECE_BYTES: usize = 32 << 10;
 

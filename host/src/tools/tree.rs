@@ -7,8 +7,8 @@ use globset::{GlobBuilder, GlobSet};
 use super::files::{Job, expand};
 use super::report::one_line;
 use crate::Error;
-use crate::sandbox::Share;
-use crate::sandbox::files::{FileError, Kind, path};
+use crate::files::{FileError, Kind, path};
+use crate::policy::Share;
 
 /// Folders of other people's or generated files. So is any folder with a `CACHEDIR.TAG`, such as Cargo's `target`.
 const NOISE: [&str; 6] = [".git", ".hg", ".svn", ".venv", "__pycache__", "node_modules"];

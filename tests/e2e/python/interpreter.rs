@@ -111,7 +111,7 @@ print(random.random(), os.urandom(8).hex(), secrets.token_hex(), uuid.uuid4(), t
 
 #[test]
 fn the_tables_of_standard_modules_are_true() {
-    let tables = include_str!("../../../host/src/runtime/python/needs/standard.rs");
+    let tables = include_str!("../../../host/src/languages/python/needs/standard.rs");
     let list = |name: &str| tables.split(&format!("{name}: &str = \"")).nth(1).unwrap().split('"').next().unwrap();
     let source = format!(
         "import sys

@@ -20,7 +20,7 @@ from typing import Any
 from . import host, installs, stdlib
 from .patching import replace
 
-# The command line that the host starts the compiler with: `COMPILER` in `host/src/runtime/python/bytecode.rs`.
+# The command line that the host starts the compiler with: `COMPILER` in `host/src/languages/python/bytecode.rs`.
 COMPILER = "compile-stdin"
 
 # Starts a request for a regular expression. No Python source has a NUL.

@@ -1,4 +1,4 @@
-"""Reads the command line of `python3`. `host/src/runtime/python/command.rs` finds the script by the same rules."""
+"""Reads the command line of `python3`. `host/src/languages/python/command.rs` finds the script by the same rules."""
 
 from dataclasses import dataclass, field
 

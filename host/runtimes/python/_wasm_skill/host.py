@@ -29,7 +29,7 @@ def _text(value: str) -> str:
 
 
 def ask(topic: str, payload: bytes) -> bytes:
-    """Calls one of the services in `host/src/runtime/python/services.rs`."""
+    """Calls one of the services in `host/src/languages/python/services.rs`."""
     return bytes(_call(services.ask, f"python/{topic}", payload))
 
 

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 pub use self::report::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 use super::Session;
 use crate::Error;
+use crate::languages::survey::{Sources, Survey, Want, What, decide_bare_names, unknown_module};
 use crate::policy::{Endpoint, Grants, flag};
 use crate::programs::Finder;
-use crate::runtime::survey::{Sources, Survey, Want, What, decide_bare_names, unknown_module};
 use crate::sandbox::{Allowance, MAX_COMPONENT_BYTES, blocking};
 use crate::skill::Skill;
 

@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use rmcp::model::{CallToolResult, ContentBlock, Resource, ResourceContents};
 use url::Url;
 
-use crate::sandbox::files::{Files, path};
+use crate::files::{Files, path};
 use crate::{Error, Policy, Session, ToolOutput};
 
 /// The largest file that is sent as a resource.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::bindings::wasm_skill::skill::http::{self, Request, Response};
 use super::{Failure, Guest, answer};
 use crate::Error;
+use crate::net::{self, Fault};
 use crate::sandbox::Call;
-use crate::sandbox::net::{self, Fault};
 
 impl http::Host for Guest {
     async fn send(&mut self, request: Request) -> wasmtime::Result<Result<Response, Failure>> {
@@ -26,8 +26,11 @@ async fn exchange(call: &Call, given: Request) -> Result<Response, Fault> {
     let mut held = call.budget.memory.share();
     held.grow(given.body.len() as u64)?;
     request.body = given.body.into();
-    let mut response =
-        if given.follow_redirects { net::follow(call, request).await? } else { net::send(call, request).await? };
+    let mut response = if given.follow_redirects {
+        net::follow(call.as_caller(), request).await?
+    } else {
+        net::send(call.as_caller(), request).await?
+    };
     let body = response.read_all(&call.budget).await?;
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
     let headers = response.headers.iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect();

@@ -2,7 +2,7 @@
 
 use wasmtime::{ResourceLimiter, Result};
 
-use crate::sandbox::budget::Share;
+use crate::policy::Share;
 
 pub(in crate::sandbox) struct Memory(pub Share);
 

@@ -2,7 +2,7 @@
 
 use super::bindings::wasm_skill::skill::modes;
 use super::{Failure, Guest, answer};
-use crate::sandbox::files::pace::paced;
+use crate::files::pace::paced;
 
 impl modes::Host for Guest {
     fn get_mode(&mut self, path: String) -> wasmtime::Result<Result<u32, Failure>> {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use super::bindings::wasm_skill::skill::process::{self, Command, Finished, Input, Output};
 use super::{Failure, Guest, answer};
 use crate::Error;
+use crate::files::path;
+use crate::policy::Stop;
 use crate::sandbox::engine::MAX_DEPTH;
-use crate::sandbox::files::path;
 use crate::sandbox::stdio::{Sink, Source, Stdio};
-use crate::sandbox::{Call, Process, Program, Stop};
+use crate::sandbox::{Call, Process, Program};
 
 impl process::Host for Guest {
     async fn run(&mut self, command: Command) -> wasmtime::Result<Result<Finished, Failure>> {

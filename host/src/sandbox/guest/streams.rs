@@ -6,7 +6,7 @@ use bytes::Bytes;
 use tokio::task::JoinHandle;
 use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::sandbox::files::{FileError, OpenFile, pace};
+use crate::files::{FileError, OpenFile, pace};
 use crate::sandbox::stdio::CHUNK;
 
 pub(super) struct FileReader {

@@ -11,8 +11,9 @@ use wasmtime_wasi_http::p2::bindings::http::types::{HostOutgoingRequest, Method,
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView};
 
 use super::Guest;
-use crate::sandbox::net::{self, Fault};
-use crate::sandbox::{Call, Stop};
+use crate::net::{self, Fault};
+use crate::policy::Stop;
+use crate::sandbox::Call;
 
 // No meter counts what these resources hold in the host, so each is kept small, and there are few.
 const MAX_HANDLES: usize = 2048;
@@ -95,7 +96,7 @@ async fn exchange(
 
     let to_connect = options.connect_timeout.unwrap_or_default();
     let patience = options.first_byte_timeout.map(|to_answer| to_answer.saturating_add(to_connect));
-    let mut answer = within(patience, net::send(call, request)).await?;
+    let mut answer = within(patience, net::send(call.as_caller(), request)).await?;
     let mut response = http::Response::new(());
     *response.status_mut() = answer.status;
     *response.headers_mut() = std::mem::take(&mut answer.headers);

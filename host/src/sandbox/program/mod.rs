@@ -7,10 +7,10 @@ mod run;
 
 use std::path::{Path, PathBuf};
 
-use super::files::real_path;
 use super::{Call, Process};
 use crate::Error;
 use crate::policy::{Refusal, flag};
+use crate::storage::real_path;
 
 /// A grant that a guest's command refers to.
 pub(crate) struct Program<'a> {

@@ -8,7 +8,7 @@ use regex_automata::{Input, MatchKind};
 
 use super::stepwise::{Pace, Stepwise};
 use crate::Error;
-use crate::sandbox::Share;
+use crate::policy::Share;
 use crate::tools::files::Job;
 
 const MAX_PATTERN_BYTES: usize = 16 << 10;

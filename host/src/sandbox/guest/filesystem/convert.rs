@@ -8,7 +8,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 };
 use wasmtime_wasi::p2::{FsError, FsResult};
 
-use crate::sandbox::files::{FileError, Kind, Stat};
+use crate::files::{FileError, Kind, Stat};
 
 impl From<FileError> for FsError {
     fn from(error: FileError) -> Self {

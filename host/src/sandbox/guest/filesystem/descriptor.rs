@@ -12,8 +12,8 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::convert::time;
 use super::{Listing, cast};
-use crate::sandbox::files::pace::paced;
-use crate::sandbox::files::{Device, FileError, Files, Handle, Open, OpenFile, Stat, path};
+use crate::files::pace::paced;
+use crate::files::{Device, FileError, Files, Handle, Open, OpenFile, Stat, path};
 use crate::sandbox::guest::Guest;
 use crate::sandbox::guest::streams::{Endless, FileReader, FileWriter};
 use crate::sandbox::stdio::CHUNK;

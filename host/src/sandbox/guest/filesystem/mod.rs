@@ -1,4 +1,4 @@
-//! `wasi:filesystem` over our own [`Files`](crate::sandbox::files::Files).
+//! `wasi:filesystem` over our own [`Files`](crate::files::Files).
 //!
 //! The bindings are wasmtime-wasi's, whose handles are just numbers. What the table holds under those numbers is
 //! ours, and the table checks its type on every use.
@@ -12,8 +12,8 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{self, DirectoryEntry, Direc
 use wasmtime_wasi::p2::{FsError, FsResult};
 
 use super::Guest;
-use crate::sandbox::budget::Share;
-use crate::sandbox::files::{FileError, Kind};
+use crate::files::{FileError, Kind};
+use crate::policy::Share;
 
 /// A folder's entries that the guest has not read yet.
 struct Listing {

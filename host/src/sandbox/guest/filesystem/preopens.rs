@@ -4,7 +4,7 @@ use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::filesystem::preopens::{self, Descriptor};
 
 use super::cast;
-use crate::sandbox::files::{Handle, path};
+use crate::files::{Handle, path};
 use crate::sandbox::guest::Guest;
 
 impl preopens::Host for Guest {

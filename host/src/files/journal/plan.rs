@@ -1,0 +1,239 @@
+//! Deciding what a restore will do, before it does anything.
+//!
+//! Each node is first judged alone. One that must stay then holds up those that need it gone or back.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::format::CallFile;
+use super::tree::{Doubt, NodeId, Site};
+use crate::files::Kind;
+use crate::files::backend::Disk;
+use crate::files::rules::{git_part, is_git_directory, is_skill_file};
+use crate::files::state::{Found, State};
+
+pub(super) const EDITED: &str = "it has been edited since";
+pub(super) const NOT_EMPTY: &str = "it holds files that were added or edited since";
+pub(super) const NO_FOLDER: &str = "its folder has been moved or replaced since";
+const IN_THE_WAY: &str = "something else is in its place";
+
+pub(super) enum Verdict {
+    /// It is as it was before the call.
+    Done,
+    Restore(Task),
+    /// It stays as it is, and its original stays in the journal.
+    Conflict(PathBuf, String),
+    /// The journal relied on the file itself, which someone else has destroyed. Only `force` gives it up.
+    Lost(PathBuf, &'static str),
+}
+
+pub(super) struct Task {
+    /// What the node is now.
+    pub found: Found,
+    /// Whether that may be someone else's work.
+    pub is_edited: bool,
+    /// Whether a file of someone else's must first go from the node's home.
+    pub clears_home: bool,
+}
+
+pub(super) type Plan = BTreeMap<NodeId, Verdict>;
+
+pub(super) fn plan(call: &CallFile, force: bool) -> Plan {
+    let mut planner = Planner { call, force, waiting: HashMap::new() };
+    let mut plan = Plan::new();
+    for id in (0..call.tree.nodes.len()).filter(|id| call.tree.nodes[*id].is_pending()) {
+        let verdict = planner.judge(id);
+        plan.insert(id, verdict.unwrap_or_else(|error| Verdict::Conflict(call.tree.path(id), error.to_string())));
+    }
+    planner.hold_up(&mut plan);
+    plan
+}
+
+struct Planner<'a> {
+    call: &'a CallFile,
+    force: bool,
+    /// For each node, those that can be restored only if it is, and what to say of them otherwise.
+    waiting: HashMap<NodeId, Vec<(NodeId, &'static str)>>,
+}
+
+impl Planner<'_> {
+    fn judge(&mut self, id: NodeId) -> io::Result<Verdict> {
+        let (call, tree) = (self.call, &self.call.tree);
+        let (node, path) = (&tree.nodes[id], tree.path(id));
+        let found = if node.is_present() { Found::at(&path)? } else { Found::NOTHING };
+        if let Some(folder) = tree.site(id).folder.filter(|folder| tree.nodes[*folder].is_made() && node.is_present()) {
+            self.waiting.entry(id).or_default().push((folder, NOT_EMPTY));
+        }
+        let is_done = match (node.is_made(), found.state.exists()) {
+            (true, exists) => !exists,
+            (false, true) => tree.is_home(id) && call.is_original(id, &path, &found)?,
+            (false, false) => self.is_back_home(id)?,
+        };
+        if is_done {
+            return Ok(Verdict::Done);
+        }
+        let is_as_left = call.is_as_left(id, &path, &found)?;
+        if !is_as_left && let Some(verdict) = self.judge_edited(id, &path, &found)? {
+            return Ok(verdict);
+        }
+        let is_edited = !is_as_left || node.status.doubt.is_some();
+        let task = Task { found, is_edited, clears_home: false };
+        if node.is_made() {
+            let has_strangers = task.found.state.is_folder() && self.holds_strangers(id, &path)?;
+            return Ok(if has_strangers { Verdict::Conflict(path, NOT_EMPTY.into()) } else { Verdict::Restore(task) });
+        }
+        if task.found.state.exists() && tree.is_home(id) {
+            return Ok(Verdict::Restore(task));
+        }
+        self.judge_way_home(id, &path, task)
+    }
+
+    /// `None` if it is to be restored all the same.
+    fn judge_edited(&self, id: NodeId, path: &Path, found: &Found) -> io::Result<Option<Verdict>> {
+        let node = &self.call.tree.nodes[id];
+        let conflict = |reason: &str| Ok(Some(Verdict::Conflict(path.into(), reason.into())));
+        if !self.force {
+            return conflict(match found.state {
+                _ if node.status.doubt == Some(Doubt::Shared) => "something else edited it while the call ran",
+                State::Absent => "it has been deleted since",
+                _ => EDITED,
+            });
+        }
+        let has_other_kind = found.state.exists() && found.state.is_folder() != node.origin.state.is_folder();
+        let needs_the_file = !node.is_kept_whole() || (node.carried.is_some() && !self.call.tree.is_home(id));
+        Ok(match found.state {
+            _ if node.is_made() => None,
+            State::Other => return conflict(IN_THE_WAY),
+            _ if has_other_kind => return conflict(IN_THE_WAY),
+            State::Absent if needs_the_file => {
+                Some(Verdict::Lost(path.into(), "it has been deleted since, and the call had made no copy necessary"))
+            }
+            _ if !self.call.has_spared_bytes(id, path, found)? => {
+                Some(Verdict::Lost(path.into(), "it has been rewritten since, and the call had only changed its end"))
+            }
+            _ => None,
+        })
+    }
+
+    /// For a node that is gone or has moved.
+    fn judge_way_home(&mut self, id: NodeId, path: &Path, mut task: Task) -> io::Result<Verdict> {
+        let tree = &self.call.tree;
+        let origin = &tree.nodes[id].origin;
+        let conflict = |reason: &str| Ok(Verdict::Conflict(tree.original_path(id), reason.into()));
+        if !self.force && task.found.state.is_folder() && self.has_gained_a_risk(Some(id), path)? {
+            return conflict("a link or a skill has been added to it since, which would mean something else there");
+        }
+        if !self.force && self.would_make_repository(id) {
+            return conflict("that would make its folder a git directory");
+        }
+        if let Some(folder) = origin.home.folder.filter(|folder| !tree.nodes[*folder].is_present()) {
+            self.waiting.entry(folder).or_default().push((id, NO_FOLDER));
+        }
+        if let Some(occupant) = tree.occupant(&origin.home).filter(|occupant| *occupant != id) {
+            if !tree.nodes[occupant].is_pending() {
+                return conflict(IN_THE_WAY);
+            }
+            self.waiting.entry(occupant).or_default().push((id, IN_THE_WAY));
+            return Ok(Verdict::Restore(task));
+        }
+        match self.at_home(id)?.1.state {
+            State::Absent => {}
+            State::Folder { .. } if origin.state.is_folder() && !task.found.state.exists() => {}
+            State::File { .. } | State::Link { .. } if self.force => task.clears_home = true,
+            State::File { .. } | State::Link { .. } if !task.found.state.exists() => return conflict(EDITED),
+            _ => return conflict(IN_THE_WAY),
+        }
+        Ok(Verdict::Restore(task))
+    }
+
+    fn at_home(&self, id: NodeId) -> io::Result<(PathBuf, Found)> {
+        let tree = &self.call.tree;
+        let home = &tree.nodes[id].origin.home;
+        let path = tree.path_of(home.clone());
+        let has_folder = home.folder.is_none_or(|folder| tree.nodes[folder].is_present());
+        let found = if has_folder { Found::at(&path)? } else { Found::NOTHING };
+        Ok((path, found))
+    }
+
+    /// Whether the user, or a restore that was killed, has put the original back.
+    fn is_back_home(&self, id: NodeId) -> io::Result<bool> {
+        let tree = &self.call.tree;
+        if tree.occupant(&tree.nodes[id].origin.home).is_some() {
+            return Ok(false);
+        }
+        let (path, found) = self.at_home(id)?;
+        self.call.is_original(id, &path, &found)
+    }
+
+    fn holds_strangers(&self, folder: NodeId, path: &Path) -> io::Result<bool> {
+        for entry in Disk::list(path)? {
+            let site = Site { folder: Some(folder), name: entry?.0.to_string_lossy().into_owned() };
+            if !self.call.tree.occupant(&site).is_some_and(|child| self.call.tree.nodes[child].is_pending()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Another call's link or `SKILL.md` was judged harmless where the folder is now, and may not be where it returns.
+    fn has_gained_a_risk(&self, folder: Option<NodeId>, path: &Path) -> io::Result<bool> {
+        let tree = &self.call.tree;
+        for entry in Disk::list(path)? {
+            let (name, kind) = entry?;
+            let (path, text) = (path.join(&name), name.to_string_lossy().into_owned());
+            let is_carried = || folder.is_some_and(|id| tree.nodes[id].carried.iter().flatten().any(|it| *it == text));
+            let child = folder.and_then(|_| tree.occupant(&Site { folder, name: text.clone() }));
+            let is_risk = match kind {
+                Kind::Folder => self.has_gained_a_risk(child, &path)?,
+                Kind::Link => child.map(|id| tree.nodes[id].expected()) != Some(&Found::at(&path)?.state),
+                _ => is_skill_file(&name) && child.is_none() && !is_carried(),
+            };
+            if is_risk {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether others have added the rest of a git directory while this piece of one was away.
+    fn would_make_repository(&self, id: NodeId) -> bool {
+        let tree = &self.call.tree;
+        let home = &tree.nodes[id].origin.home;
+        if git_part(home.name.as_ref()).is_none() {
+            return false;
+        }
+        let beside: Vec<_> = tree.nodes.iter().filter(|node| node.origin.home.folder == home.folder).collect();
+        let comes_back = |part: &str| {
+            beside.iter().any(|node| !node.is_made() && git_part(node.origin.home.name.as_ref()) == Some(part))
+        };
+        let stays = |part: &str| {
+            let site = Site { folder: home.folder, name: part.into() };
+            tree.occupant(&site).is_none() && tree.path_of(site).symlink_metadata().is_ok()
+        };
+        !beside.iter().any(|node| node.origin.in_repository) && is_git_directory(|part| comes_back(part) || stays(part))
+    }
+
+    fn hold_up(&self, plan: &mut Plan) {
+        let tree = &self.call.tree;
+        let stays = |verdict: &Verdict| matches!(verdict, Verdict::Conflict(..) | Verdict::Lost(..));
+        let mut staying: Vec<_> = plan.iter().filter(|(_, verdict)| stays(verdict)).map(|(id, _)| *id).collect();
+        while let Some(id) = staying.pop() {
+            for &(waiter, reason) in self.waiting.get(&id).into_iter().flatten() {
+                if let Some(verdict @ Verdict::Restore(_)) = plan.get_mut(&waiter) {
+                    let path =
+                        if tree.nodes[waiter].is_made() { tree.path(waiter) } else { tree.original_path(waiter) };
+                    *verdict = Verdict::Conflict(path, reason.into());
+                    staying.push(waiter);
+                }
+            }
+        }
+        // What is left in a folder that the call made is someone else's, so even `force` keeps it, and goes on.
+        for (id, verdict) in plan.iter_mut().filter(|_| self.force) {
+            let is_in_the_way = self.waiting.get(id).is_some_and(|all| all.iter().any(|(_, why)| *why == IN_THE_WAY));
+            if matches!(verdict, Verdict::Conflict(_, reason) if reason == NOT_EMPTY) && !is_in_the_way {
+                *verdict = Verdict::Done;
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The one filesystem that guests and the model's file tools see.
+//!
+//! `view` says what is mounted where and `rules` how far each real path may be used. `walk` turns a guest path into a
+//! real one, and every operation starts there. It ends in a `backend`: for the user's files that is the `journal`'s
+//! transaction, or the `preview` of a dry run. `ledger` hears of each change.
+
+mod attributes;
+mod backend;
+mod create;
+mod diff;
+mod effects;
+mod error;
+mod find;
+pub(crate) mod journal;
+mod ledger;
+mod leftovers;
+mod link;
+mod list;
+mod native;
+mod office;
+mod open;
+mod open_file;
+pub(crate) mod pace;
+pub(crate) mod path;
+pub(crate) mod preview;
+mod remove;
+mod rename;
+mod rules;
+mod scratch;
+mod stat;
+mod state;
+#[cfg(all(test, unix))]
+mod tests;
+mod tree_lock;
+mod view;
+mod walk;
+mod whole;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+use self::backend::Operation;
+pub use self::diff::{Comparison, Diff};
+pub use self::effects::{Change, ChangeKind, Effects, Leftover};
+pub(crate) use self::error::FileError;
+pub(crate) use self::ledger::{Closing, Ledger};
+pub(crate) use self::open::{Handle, Open};
+pub(crate) use self::open_file::OpenFile;
+pub(crate) use self::rules::Protection;
+pub(crate) use self::scratch::{HOME, Scratch};
+pub(crate) use self::stat::{Device, Kind, Moment, Stat};
+pub(crate) use self::view::{Layout, View};
+use self::walk::{Entry, Halt, Place};
+use crate::Error;
+
+type Result<T, E = FileError> = std::result::Result<T, E>;
+
+/// The files of one call. Paths are guest paths, and relative ones start at the workspace.
+pub(crate) struct Files {
+    view: RwLock<Arc<View>>,
+    workspace: String,
+    pub ledger: Arc<Ledger>,
+}
+
+impl Files {
+    pub fn new(view: View, ledger: Arc<Ledger>) -> Self {
+        Self { workspace: view.workspace.clone(), view: RwLock::new(Arc::new(view)), ledger }
+    }
+
+    /// The workspace's guest path.
+    pub fn workspace(&self) -> &str {
+        &self.workspace
+    }
+
+    /// Shows a folder of the host's own, such as installed packages, for the rest of the call. No rule applies in it.
+    pub fn mount_read_only(&self, folder: &Path, guest_path: &str) -> Result<(), Error> {
+        Arc::make_mut(&mut self.view.write()).mount_internal(folder, guest_path)
+    }
+
+    /// The real folders and files in which this call's guests can write.
+    pub fn writable_roots(&self) -> Vec<std::path::PathBuf> {
+        self.view().writable_roots()
+    }
+
+    /// The guest paths at which something is mounted.
+    pub fn top_folders(&self) -> impl Iterator<Item = String> + use<> {
+        self.view().top_folders().into_iter()
+    }
+
+    fn walk(&self, path: &str, follow: bool) -> Result<Place<'_>, Halt> {
+        self.view().walk(self.ledger.backend(), path, follow)
+    }
+
+    /// Carries out an operation whose result is at `entry`.
+    fn perform(&self, entry: &Entry, operation: &Operation) -> Result<()> {
+        self.ledger.changing(&entry.into(), || entry.backend.perform(operation))?;
+        if let Operation::Rename { from, .. } = operation {
+            self.ledger.moved(from, entry);
+        }
+        Ok(())
+    }
+
+    fn view(&self) -> Arc<View> {
+        self.view.read().clone()
+    }
+}

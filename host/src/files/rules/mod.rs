@@ -1,0 +1,171 @@
+//! How far a guest may go with each real path.
+//!
+//! Protected names need no look at the disk. What is protected for what it is (`shapes`) or for what leads to it takes
+//! a `survey`, which a call makes when it first opens or changes one of the user's files.
+
+mod marks;
+mod outline;
+mod protection;
+mod shapes;
+mod survey;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use self::marks::{Marks, key};
+pub(crate) use self::protection::Protection;
+use self::shapes::{SKILL_FILE, SKILLS_FOLDER};
+pub(super) use self::shapes::{git_part, is_git_directory, is_skill_file};
+use super::Result;
+use crate::policy::Budget;
+use crate::policy::protected::{by_name, fold};
+use crate::policy::{Access, flag};
+use crate::storage::real_path;
+
+/// A real path that a call gets.
+#[derive(Clone)]
+pub(super) struct Root {
+    pub path: PathBuf,
+    pub access: Access,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Workspace,
+    Skill,
+    /// The user named it, and so opened it even if it is protected.
+    Grant,
+}
+
+/// The grants of one call.
+#[derive(Clone)]
+pub(super) struct Rules {
+    pub roots: Vec<Root>,
+    /// The key of the calling skill's folder.
+    own_folder: Option<String>,
+    protection: Arc<Protection>,
+    surveyed: Arc<OnceLock<Marks>>,
+}
+
+impl Rules {
+    pub fn new(roots: Vec<Root>, own_folder: Option<&Path>, protection: Arc<Protection>) -> Self {
+        Self { roots, own_folder: own_folder.map(key), protection, surveyed: Arc::default() }
+    }
+
+    /// The most that any grant gives of the real path `path`, which holds no link. Before [`Rules::survey`], it may
+    /// be too much for anything but a look.
+    pub fn access(&self, path: &Path) -> Access {
+        if self.is_own_state(path) {
+            return Access::None;
+        }
+        let granted = self.covering(path).map(|root| self.ceiling(root, path).min(root.access)).max();
+        granted.unwrap_or(Access::None).min(if self.in_own_folder(path) { Access::Read } else { Access::Write })
+    }
+
+    /// Finds what is protected for what it is, once.
+    pub fn survey(&self, budget: &Budget) -> Result<()> {
+        if self.surveyed.get().is_some() {
+            return Ok(());
+        }
+        let (mut searched, mut glanced) = (Vec::new(), Vec::new());
+        for root in self.roots.iter().filter(|root| root.origin != Origin::Skill) {
+            if root.access == Access::Write || root.origin == Origin::Workspace {
+                searched.push(root.path.clone());
+            } else {
+                glanced.push(root.path.as_path());
+            }
+        }
+        let _ = self.surveyed.set(self.protection.survey(&searched, &glanced, budget)?);
+        Ok(())
+    }
+
+    /// Something protected that lies, or could come to lie, below `path`, and that the user has not named.
+    pub fn sheltered_by(&self, path: &Path) -> Option<&Path> {
+        let own = self.roots.iter().find(|root| root.origin == Origin::Skill && self.in_own_folder(&root.path));
+        let own = own.map(|root| root.path.as_path()).filter(|own| key(own).starts_with(&key(path)));
+        own.or_else(|| self.marks().flat_map(|marks| marks.below(path)).find(|below| !self.is_named(below)))
+    }
+
+    /// Whether discovery, started in some folder, would follow a link at `path`.
+    pub fn is_in_skills_folder(&self, path: &Path) -> bool {
+        let mut roots = self.covering(path).filter(|root| root.access == Access::Write);
+        roots.all(|root| names_below(root, path).any(|name| fold(&name) == SKILLS_FOLDER))
+    }
+
+    /// Whether the user granted writing to exactly `path`.
+    pub fn is_named(&self, path: &Path) -> bool {
+        self.roots.iter().any(|root| root.origin == Origin::Grant && root.access == Access::Write && root.path == path)
+    }
+
+    pub fn is_own_state(&self, path: &Path) -> bool {
+        self.protection.is_own_state(path)
+    }
+
+    pub fn in_own_folder(&self, path: &Path) -> bool {
+        self.own_folder.as_ref().is_some_and(|own| key(path).starts_with(own))
+    }
+
+    pub fn writable_roots(&self) -> Vec<PathBuf> {
+        self.roots.iter().filter(|root| root.access == Access::Write).map(|root| root.path.clone()).collect()
+    }
+
+    /// Why guests lack `needed` on `path`, and the flag that would give it.
+    pub fn explain(&self, path: &Path, needed: Access) -> (&'static str, Option<String>) {
+        if self.is_own_state(&real_path(path)) {
+            return ("wasm-skill's own state is never granted", None);
+        }
+        if needed == Access::Write && self.in_own_folder(path) {
+            return ("a skill's own folder is always read-only", None);
+        }
+        let reason = match self.covering(path).map(|root| self.ceiling(root, path)).max() {
+            None => "it lies outside the granted folders",
+            Some(Access::None) => "it may hold credentials",
+            Some(Access::Read) => "other tools trust or execute it",
+            Some(Access::Write) => "it is granted read-only",
+        };
+        // A new skill is of no use without its other files.
+        let is_skill = needed == Access::Write && path.file_name().is_some_and(is_skill_file) && !path.exists();
+        (reason, Some(grant_flag(path.parent().filter(|_| is_skill).unwrap_or(path), needed)))
+    }
+
+    fn covering(&self, path: &Path) -> impl Iterator<Item = &Root> {
+        self.roots.iter().filter(move |root| path.starts_with(&root.path))
+    }
+
+    fn marks(&self) -> impl Iterator<Item = &Marks> {
+        [Some(&self.protection.fixed), self.protection.surroundings.get(), self.surveyed.get()].into_iter().flatten()
+    }
+
+    /// What the protected names and paths between `root` and `path` leave of a grant of `root`.
+    fn ceiling(&self, root: &Root, path: &Path) -> Access {
+        let mut so_far = key(&root.path);
+        let is_firm = root.origin == Origin::Workspace && self.marks().any(|marks| marks.is_firm(&so_far));
+        let mut ceiling = if is_firm { Access::Read } else { Access::Write };
+        let mut is_in_skills = false;
+        for name in names_below(root, path) {
+            let folded = fold(&name);
+            so_far.push_str(&folded);
+            so_far.push('/');
+            ceiling = self.marks().map(|marks| marks.access(&so_far)).fold(ceiling.min(by_name(&name)), Access::min);
+            if is_in_skills && folded == SKILL_FILE {
+                ceiling = ceiling.min(Access::Read);
+            }
+            is_in_skills |= folded == SKILLS_FOLDER;
+        }
+        ceiling
+    }
+}
+
+fn names_below<'a>(root: &Root, path: &'a Path) -> impl Iterator<Item = std::borrow::Cow<'a, str>> + use<'a> {
+    path.iter().skip(root.path.iter().count()).map(|name| name.to_string_lossy())
+}
+
+/// The narrowest flag that gives `needed` on `path`. Writing also has to create the folders that are missing.
+pub(super) fn grant_flag(path: &Path, needed: Access) -> String {
+    if needed == Access::Write {
+        flag("--allow-write", path.ancestors().take_while(|above| !above.exists()).last().unwrap_or(path).display())
+    } else {
+        flag("--allow-read", path.display())
+    }
+}

@@ -1,0 +1,91 @@
+//! Bytecode, filed under a hash of its source.
+//!
+//! A guest supplies only the source. The bytecode comes from a fresh interpreter that runs nothing but the compiler,
+//! so no guest has a say in what another one loads.
+
+use std::cmp::Reverse;
+use std::fs;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::interpreter::BUILDER;
+use super::interpreter_for;
+use crate::Error;
+use crate::languages::Context;
+use crate::policy::Stop;
+use crate::sandbox::stdio::{Sink, Source, Stdio};
+use crate::sandbox::{Call, Process, blocking};
+use crate::storage::create_private_dir;
+
+/// The compiler's command line: `COMPILER` in `runtimes/python/_wasm_skill/bytecode.py`.
+const COMPILER: &str = "compile-stdin";
+
+/// Entries are spread over 256 folders of at most this size, so that the cache stays bounded with no need to add it up.
+const MAX_FOLDER_BYTES: u64 = 2 << 20;
+
+/// `source` compiled and marshalled. On an error, the guest compiles it itself.
+pub(super) async fn of_source(context: &Context, call: &Arc<Call>, source: Vec<u8>) -> Result<Vec<u8>, Error> {
+    let not_cached = || Error::Invalid("this source is not cached".into());
+    if source.len() as u64 > MAX_FOLDER_BYTES / 2 {
+        return Err(not_cached());
+    }
+    let hash = blake3::Hasher::new().update(BUILDER.as_bytes()).update(&source).finalize().to_hex();
+    let folder = context.shared.cache_dir.join("python/bytecode").join(&hash[..2]);
+    let entry = folder.join(&hash[2..]);
+    if let Some(bytecode) = read(&entry) {
+        return Ok(bytecode);
+    }
+    let stdout = Sink::pipe(&call.budget);
+    let stdio = Stdio { stdin: Source::bytes(source), stdout: stdout.clone(), stderr: Sink::pipe(&call.budget) };
+    let compiler = Process { args: vec![COMPILER.into()], env: Vec::new(), cwd: "/".into(), stdio, depth: 0 };
+    match interpreter_for(context, call).await?.run_interpreter(call, compiler).await {
+        Ok(0) => {}
+        // A call that has room for one interpreter must not fail for want of room for a second.
+        Ok(_) | Err(Error::Stopped(Stop::Memory(_) | Stop::Trap(_))) => return Err(not_cached()),
+        Err(error) => return Err(error),
+    }
+    let bytecode = stdout.take();
+    blocking(move || {
+        let checked = [blake3::hash(&bytecode).as_bytes(), bytecode.as_slice()].concat();
+        if let Err(error) = write(&folder, &entry, &checked).and_then(|()| trim(&folder)) {
+            tracing::debug!("cannot keep bytecode in {}: {error}", folder.display());
+        }
+        Ok(bytecode)
+    })
+    .await
+}
+
+/// An entry starts with the hash of its bytecode, because CPython may crash on damaged bytecode.
+fn read(entry: &Path) -> Option<Vec<u8>> {
+    let content = fs::read(entry).ok()?;
+    let (hash, bytecode) = content.split_at_checked(blake3::OUT_LEN)?;
+    (blake3::hash(bytecode).as_bytes() == hash).then(|| bytecode.to_vec())
+}
+
+/// Without waiting for the disk: an entry that a crash has damaged fails its hash.
+fn write(folder: &Path, entry: &Path, content: &[u8]) -> io::Result<()> {
+    create_private_dir(folder)?;
+    let file = tempfile::NamedTempFile::new_in(folder)?;
+    io::Write::write_all(&mut file.as_file(), content)?;
+    Ok(file.persist(entry).map(drop)?)
+}
+
+/// Deletes the oldest entries that do not fit.
+fn trim(folder: &Path) -> io::Result<()> {
+    let describe = |entry: io::Result<fs::DirEntry>| {
+        let entry = entry.ok()?;
+        let metadata = entry.metadata().ok()?;
+        Some((Reverse(metadata.modified().ok()?), metadata.len().max(4096), entry.path()))
+    };
+    let mut entries: Vec<_> = fs::read_dir(folder)?.filter_map(describe).collect();
+    entries.sort();
+    let mut total = 0;
+    for (_, size, path) in entries {
+        total += size;
+        if total > MAX_FOLDER_BYTES {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}

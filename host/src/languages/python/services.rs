@@ -1,0 +1,43 @@
+//! What the Python guest asks of the host. A script can forge any of these requests, so each is checked here.
+
+use std::sync::Arc;
+
+use super::bytecode;
+use super::packages::Request;
+use crate::Error;
+use crate::languages::registry::{Answer, no_service};
+use crate::languages::{Context, imports, noted};
+use crate::packages::pypi::Pypi;
+use crate::sandbox::Call;
+
+const MAX_REQUEST_BYTES: usize = 4 << 20;
+
+/// A request for packages gets the folder to add to `sys.path`, or nothing.
+pub(crate) async fn answer(pypi: &Pypi, context: &Context, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Answer {
+    if topic == "bytecode" {
+        return bytecode::of_source(context, call, payload).await;
+    }
+    if payload.len() > MAX_REQUEST_BYTES {
+        return Err(Error::Invalid("packages are not read from a file of more than 4 MiB".into()));
+    }
+    let text = String::from_utf8_lossy(&payload);
+    match topic {
+        "search" if !imports::is_guarded(call) => return Ok(b"unguarded".into()),
+        "search" if imports::is_shared(call, &text) => return Ok(b"shared".into()),
+        "search" => return Ok(b"trusted".into()),
+        "passed-over" => {
+            imports::note_passed_over(call, &text);
+            return Ok(Vec::new());
+        }
+        _ => {}
+    }
+    let wish = serde_json::from_str(&text).map_err(|_| no_service(topic))?;
+    let request = Request::new(context.supply(pypi, call).await?, pypi, call, wish);
+    let answer = match topic {
+        "start" => request.start().await,
+        "pip" => request.pip().await,
+        "import" => request.import().await,
+        _ => Err(no_service(topic)),
+    };
+    answer.map(String::into_bytes).map_err(|error| noted(call, error))
+}

@@ -32,6 +32,8 @@ def _wrong_signatures(module: Module) -> list[str]:
         entry = address - 4
         if entry not in module.data_pointers or not (name := module.text(module.data_pointers[entry])).isidentifier():
             continue
+        if signature[1] != I32:
+            continue  # It returns no object, so this is some library's own table of names and functions.
         if arguments := _method_arguments(module, entry):
             if signature != _taking(arguments):
                 found.append(f"the method {name} must take {arguments} arguments")

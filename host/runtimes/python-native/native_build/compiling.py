@@ -93,9 +93,12 @@ def meson(
 ) -> None:
     """Builds the extension modules of the step's Meson project, less those that serve only its tests."""
     common = ["-Dbuildtype=plain", "-Doptimization=s", "-Db_ndebug=true", "-Db_lto=false"]
-    again = ["--reconfigure"] if (work.build / "build.ninja").exists() else []
-    cross = f"--cross-file={work.root / 'meson-cross.ini'}"
-    work.run(*program, "setup", *again, cross, *common, *options, work.build, work.source(work.step), env=env)
+    settings = [f"--cross-file={work.root / 'meson-cross.ini'}", *common, *options]
+    # Setting up is slow, and Ninja repeats it by itself when a source asks for that.
+    applied = work.build / "settings"
+    if not applied.exists() or applied.read_text() != shlex.join(settings):
+        work.run(*program, "setup", "--reconfigure", *settings, work.build, work.source(work.step), env=env)
+        files.write(applied, shlex.join(settings))
 
     targets = []
     for line in work.run("ninja", "-C", work.build, "-t", "targets", "all", capture=True).splitlines():

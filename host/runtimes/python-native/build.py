@@ -45,6 +45,8 @@ def build(root: Path, packages: list[Step], jobs: int) -> None:
 
 
 def check() -> None:
+    if unbuilt := packs.unbuilt(PACKAGES):
+        print(f"These have a recipe but no pack: {', '.join(unbuilt)}", file=sys.stderr)
     if faults := packs.faults(PACKAGES):
         remedy = "Run host/runtimes/python-native/build.py WORK_FOLDER, and commit packs/."
         raise BuildError("\n".join([*faults, remedy]))

@@ -44,8 +44,10 @@ def faults(steps: list[Step]) -> list[str]:
     found = [f"{name} has no recipe" for name in sorted({*index, *record} - {step.name for step in steps})]
     expected = {INDEX.name, RECORD.name}
     for step in steps:
+        if step.name not in index and step.name not in record:
+            continue
         if step.name not in index or step.name not in record:
-            found.append(f"{step.name} has not been built")
+            found.append(f"{step.name} is in only one of {INDEX.name} and {RECORD.name}")
             continue
         then, now = record[step.name]["inputs"], step.inputs()
         if changed := sorted(name for name in {*then, *now} if then.get(name) != now.get(name)):
@@ -59,6 +61,11 @@ def faults(steps: list[Step]) -> list[str]:
         if not altered and index[step.name] != _describe(step):
             found.append(f"{INDEX.name} does not describe the pack of {step.name}")
     return found + [f"{path.name} belongs to no package" for path in PACKS.iterdir() if path.name not in expected]
+
+
+def unbuilt(steps: list[Step]) -> list[str]:
+    """The packages that have a recipe and no pack. The host does not offer them."""
+    return [step.name for step in steps if step.name not in _entries(INDEX)]
 
 
 def _describe(step: Step) -> dict[str, object]:

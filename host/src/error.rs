@@ -7,9 +7,12 @@ use crate::policy::Stop;
 use crate::sandbox::ArgumentError;
 use crate::skill::SkillError;
 
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
 /// Why the host could not do what was asked.
 ///
 /// A guest that starts and then fails is no error: its [`Outcome`](crate::Outcome) tells how it ended.
+/// Each message is whole, so it repeats what its [source](std::error::Error::source) says.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -31,7 +34,7 @@ pub enum Error {
     /// It exists, and cannot run in the sandbox.
     #[error("{0}")]
     Unsupported(String),
-    /// A limit was passed outside any guest.
+    /// A limit was passed outside any guest, or the call was cancelled before it started.
     #[error(transparent)]
     Stopped(#[from] Stop),
     /// The operating system reported a failure.
@@ -41,7 +44,28 @@ pub enum Error {
         /// What the host was doing.
         action: String,
         /// What went wrong.
+        #[source]
         cause: io::Error,
+    },
+    /// A server could not be reached, or broke off. Trying again may help.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Network {
+        /// What failed and why, for a person.
+        message: String,
+        /// What went wrong.
+        #[source]
+        cause: Cause,
+    },
+    /// One of the user's own programs failed at the host's work, such as pip, npm or an MCP server.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Program {
+        /// What failed and why, for a person.
+        message: String,
+        /// What the program said.
+        #[source]
+        cause: Cause,
     },
     /// The host itself failed.
     #[error("{0}")]
@@ -53,11 +77,23 @@ impl Error {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Skill(_) | Self::Argument(_) | Self::Invalid(_) => 2,
-            Self::Io { .. } | Self::Host(_) => 125,
+            Self::Io { .. } | Self::Network { .. } | Self::Program { .. } | Self::Host(_) => 125,
             Self::Refused(_) | Self::Unsupported(_) => 126,
             Self::NotFound(_) => 127,
             Self::Stopped(stop) => stop.exit_code(),
         }
+    }
+
+    /// `action` completes "cannot ...".
+    pub(crate) fn network(action: impl std::fmt::Display, cause: impl Into<Cause>) -> Self {
+        let cause = cause.into();
+        Self::Network { message: format!("cannot {action}: {cause}"), cause }
+    }
+
+    /// `action` completes "cannot ...".
+    pub(crate) fn program(action: impl std::fmt::Display, cause: impl Into<Cause>) -> Self {
+        let cause = cause.into();
+        Self::Program { message: format!("cannot {action}: {cause}"), cause }
     }
 
     /// For `map_err`: `action` completes "cannot ...".

@@ -92,7 +92,7 @@ impl Conversation {
             }
             on_event(event);
         };
-        let answer = Settle { conversation: self, streamed: &streamed }.conversation.answer(&observer).await;
+        let answer = run.scope(Settle { conversation: self, streamed: &streamed }.conversation.answer(&observer)).await;
         self.report_warnings(&on_event);
         answer
     }

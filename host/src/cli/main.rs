@@ -139,7 +139,10 @@ fn main() -> ExitCode {
             // The reader has seen enough, as with `| head`.
             return ExitCode::SUCCESS;
         }
-        terminal::note(format_args!("error: {error:#}"));
+        // The library's messages already hold their sources.
+        let causes = error.chain().position(|cause| cause.is::<Error>()).map_or(usize::MAX, |ours| ours + 1);
+        let message: Vec<_> = error.chain().take(causes).map(ToString::to_string).collect();
+        terminal::note(format_args!("error: {}", message.join(": ")));
         error.downcast_ref().map_or(125, Error::exit_code).into()
     })
 }

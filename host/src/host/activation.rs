@@ -88,6 +88,7 @@ impl Components {
 
 impl Session {
     /// Reads a skill's instructions and compiles its components, or takes them from the cache. Nothing runs.
+    #[tracing::instrument(skip_all, fields(skill = skill.name()))]
     pub async fn activate(&self, skill: &Skill) -> Result<Activation, Error> {
         let components = self.components(skill).await?;
         let functions: Vec<_> = components.functions.iter().map(|(function, _)| function.clone()).collect();

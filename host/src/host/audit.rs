@@ -6,6 +6,7 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 use tokio::runtime::{Handle, RuntimeFlavor};
+use tracing::field::Empty;
 
 use super::abridge::Abridger;
 use super::authority::Authority;
@@ -24,7 +25,6 @@ use crate::sandbox::{CallRecord, Ending, Verdict, blocking};
 const MAX_PATHS: usize = 1000;
 const MAX_ACTION: usize = 200;
 const QUICK_ROLLBACK_BYTES: u64 = 1 << 20;
-const CANCELLED: u8 = 130;
 
 /// What a call was asked to do.
 pub(crate) struct Order {
@@ -68,6 +68,7 @@ pub(super) struct Audit {
     started: SystemTime,
     pub ledger: Arc<Ledger>,
     pub contacts: Arc<Contacts>,
+    pub span: tracing::Span,
 }
 
 impl Audit {
@@ -77,9 +78,11 @@ impl Audit {
             workspace: session.workspace().into(),
             call: order.id.clone().unwrap_or_else(new_id),
             action: order.action(authority),
-            run: session.0.run.lock().upgrade().filter(|_| order.id.is_none()),
+            run: session.0.runs.current().filter(|_| order.id.is_none()),
             author: Author::Guest(session.write_roots(&authority.grants)),
         };
+        let skill = authority.consent.subject.as_ref().map(|skill| skill.name.as_str());
+        let span = tracing::info_span!("call", id = label.call, skill, target = order.target, exit_code = Empty);
         let ledger = Arc::new(Ledger::new(Arc::new(Budget::new(authority.limits)), label, dry_run));
         authority.withheld.iter().for_each(|(refusal, is_known)| ledger.note(refusal, *is_known));
         Self {
@@ -90,6 +93,7 @@ impl Audit {
             started: SystemTime::now(),
             ledger,
             contacts: Arc::default(),
+            span,
         }
     }
 
@@ -114,6 +118,7 @@ impl Audit {
 
     fn record(&mut self, outcome: Verdict, exit_code: u8, message: Option<String>) -> Effects {
         let Some(Order { target, arguments, .. }) = self.order.take() else { return Effects::default() };
+        self.span.record("exit_code", exit_code);
         let Ledger { budget, label, .. } = &*self.ledger;
         let duration_us = budget.clock.spent().as_micros() as u64;
         let mut effects = self.ledger.close(match outcome {
@@ -164,7 +169,7 @@ impl Audit {
 impl Drop for Audit {
     fn drop(&mut self) {
         let is_slow = self.order.is_some() && self.ledger.budget.written.peak() > QUICK_ROLLBACK_BYTES;
-        let mut cancel = || self.record(Verdict::Cancelled, CANCELLED, None);
+        let mut cancel = || self.record(Verdict::Cancelled, crate::Stop::Cancelled.exit_code(), None);
         // Whoever drops a call may count on its rollback being done, so other tasks move away and this one waits.
         if is_slow && Handle::try_current().is_ok_and(|runtime| runtime.runtime_flavor() == RuntimeFlavor::MultiThread)
         {

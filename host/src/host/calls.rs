@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use tracing::Instrument;
 
 use super::Session;
 use super::audit::{Audit, Order};
@@ -12,7 +13,7 @@ use super::authority::{Authority, Code};
 use crate::Error;
 use crate::files::Effects;
 use crate::files::{Files, HOME, path};
-use crate::sandbox::{Call, Ending, Io, Outcome, Process, blocking};
+use crate::sandbox::{Call, Ending, Io, Outcome, Process, blocking, unless_cancelled};
 use crate::skill::Skill;
 
 impl Session {
@@ -23,8 +24,8 @@ impl Session {
 
     /// Like [`Session::call`], with a say in the function's stdio.
     pub async fn call_with(&self, skill: &Skill, function: &str, arguments: Value, io: Io) -> Result<Outcome, Error> {
-        let authority = self.authority(skill, Code::Loaded).await?;
-        let components = self.components(skill).await?;
+        let prepare = async { Ok((self.authority(skill, Code::Loaded).await?, self.components(skill).await?)) };
+        let (authority, components) = unless_cancelled(io.cancel.as_ref(), prepare).await?;
         let (function, compiled) = components.function(skill, function)?;
         let values = function.encode(&arguments)?;
         let order = Order::new(function.name(), &arguments, &authority.grants);
@@ -66,7 +67,7 @@ impl Session {
         let dry_run = self.join_dry_run(&authority, &order).await?;
         let audit = Audit::begin(self, &authority, order, dry_run);
         blocking(move || {
-            let _place = place;
+            let (_place, _span) = (place, audit.span.clone().entered());
             audit.ledger.budget.clock.start();
             let result = work(&Files::new(view, audit.ledger.clone()));
             let effects = audit.close(result.as_ref().map(|_| &Ending::Exited(0)));
@@ -89,7 +90,7 @@ impl Session {
 
     async fn launch(&self, skill: Option<&Skill>, target: &str, args: Vec<String>, io: Io) -> Result<Outcome, Error> {
         let authority = match skill {
-            Some(skill) => self.authority(skill, Code::OnDisk).await?,
+            Some(skill) => unless_cancelled(io.cancel.as_ref(), self.authority(skill, Code::OnDisk)).await?,
             None => self.own_authority(),
         };
         let order = Order::new(target, &json!(args[1..]), &authority.grants);
@@ -109,7 +110,8 @@ impl Session {
         work: impl FnOnce(Arc<Call>, Process) -> Work,
     ) -> Result<Outcome, Error> {
         let session = &self.0;
-        let _turn = session.host.0.calls.acquire().await;
+        let cancel = io.cancel.clone();
+        let _turn = unless_cancelled(cancel.as_ref(), async { Ok(session.host.0.calls.acquire().await) }).await?;
         let view = self.view(skill, &authority, &[])?;
         let skill_dir = skill.map(|skill| path::from_host(skill.dir())).transpose()?;
         let dry_run = self.join_dry_run(&authority, &order).await?;
@@ -131,7 +133,8 @@ impl Session {
         let stdio = call.stdio(io);
         let cwd = call.files.workspace().to_owned();
         let process = Process { args, env: environment(&call), cwd, stdio: stdio.clone(), depth: 0 };
-        let ending = call.supervise(&stdio, work(call.clone(), process)).await;
+        let ending =
+            call.supervise(&stdio, cancel.as_ref(), work(call.clone(), process)).instrument(audit.span.clone()).await;
         let (time, memory) = (call.budget.clock.spent(), call.budget.memory.peak());
         let (ending, effects) = audit.close_aside(ending).await?;
         Ok(Outcome { ending, effects, stdout: stdio.stdout.take(), stderr: stdio.stderr.take(), time, memory })

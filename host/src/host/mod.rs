@@ -10,6 +10,7 @@ mod doctor;
 mod grants;
 mod log;
 mod preview;
+mod runs;
 mod runtimes;
 mod session;
 mod undo;

@@ -99,7 +99,7 @@ impl Session {
         if !self.is_dry_run() {
             return Ok(None);
         }
-        let run = self.0.run.lock().upgrade();
+        let run = self.0.runs.current();
         let terms = Terms {
             action: run.map_or_else(|| order.action(authority), |run| run.action.clone()),
             writable: self.granted_for_writing(&authority.grants),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
@@ -11,9 +11,9 @@ use super::Host;
 use super::activation::Components;
 use super::authority::Standing;
 use super::builder::PROJECT_ROOTS;
+use super::runs::Runs;
 use crate::Error;
 use crate::event::{Event, Events};
-use crate::files::journal::RunState;
 use crate::files::preview::DryRun;
 use crate::files::{Protection, Scratch};
 use crate::languages::{Context, Runtimes};
@@ -75,7 +75,7 @@ impl SessionBuilder {
             consent: Arc::new(Consent::new(asker.clone(), None)),
             asker,
             standings: Mutex::default(),
-            run: Mutex::default(),
+            runs: Runs::default(),
             dry_run,
             protection: OnceLock::new(),
             scratch: scratch.unwrap_or_default(),
@@ -102,7 +102,7 @@ pub(super) struct Inner {
     pub consent: Arc<Consent>,
     /// By skill folder.
     pub standings: Mutex<HashMap<PathBuf, Arc<Standing>>>,
-    pub run: Mutex<Weak<RunState>>,
+    pub runs: Runs,
     pub dry_run: Arc<DryRun>,
     pub runtimes: Arc<Runtimes>,
     pub scratch: Arc<Scratch>,

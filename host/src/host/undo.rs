@@ -1,6 +1,5 @@
 //! Seeing, undoing and redoing what calls have changed in a session's workspace.
 
-use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::Session;
@@ -16,9 +15,11 @@ const MAX_UNCOVERED: usize = 5;
 
 impl Session {
     /// Makes the calls that begin while the result lives one checkpoint. `action` says what they are for.
+    ///
+    /// While several runs live, a call joins the last that its own task began. [`Run::scope`] leaves no doubt.
     pub fn begin_run(&self, action: &str) -> Run {
         let run = Run::new(&Abridger::new(&self.0.policy.grants).text(action));
-        *self.0.run.lock() = Arc::downgrade(&run.0);
+        self.0.runs.add(&run);
         run
     }
 

@@ -40,7 +40,7 @@ pub fn open(finder: &Finder, url: &str, reference: Option<&str>, cancel: &Cancel
     let git = Git { finder, file, repository, cancel };
     git.run(&["init", "--quiet", "--bare", "--template="])?;
     let commit = git.fetch(url, reference);
-    let commit = commit.map_err(|error| Error::Host(format!("cannot fetch {reference} of {url}: {error}")))?;
+    let commit = commit.map_err(|error| Error::network(format_args!("fetch {reference} of {url}"), error))?;
     let (listing, objects) = git.list(&commit)?;
 
     let mut reader = Running::start(git.command()?.args(["cat-file", "--batch"]).stdin(Stdio::piped()))?;

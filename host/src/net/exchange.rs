@@ -21,6 +21,8 @@ pub(crate) struct Caller<'a> {
 }
 
 /// Sends `request` if the call's grants allow it. A redirect is an answer like any other.
+// The rest of a URL may hold a secret.
+#[tracing::instrument(name = "request", skip_all, fields(endpoint = %request.endpoint))]
 pub(crate) async fn send(call: Caller<'_>, mut request: Request) -> Result<Response, Fault> {
     call.ledger.check_not_dry_run(|| format!("connect to {}", request.endpoint)).map_err(Fault::Refused)?;
     // A lookup or a connection takes a file descriptor, and a guest can have many under way.

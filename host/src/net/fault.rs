@@ -39,7 +39,9 @@ impl From<Fault> for Error {
             Fault::Stopped(stop) => stop.into(),
             Fault::Invalid(message) => Self::Invalid(message),
             Fault::Lookup(..) => Self::NotFound(fault.to_string()),
-            Fault::Connect(..) | Fault::Broken(..) | Fault::TimedOut => Self::Host(fault.to_string()),
+            Fault::Connect(..) | Fault::Broken(..) | Fault::TimedOut => {
+                Self::Network { message: fault.to_string(), cause: fault.into() }
+            }
         }
     }
 }

@@ -133,7 +133,7 @@ impl<R: Registry> Supply<'_, R> {
             downloader.events.status(format!("installing {what}, once"));
             let folder = staging.folder("result")?;
             let result = self.registry.install(set, &downloader, &staging, &folder).await;
-            result.map_err(|cause| Error::Host(format!("cannot install {list}: {cause}")))?;
+            result.map_err(|cause| Error::program(format_args!("install {list}"), cause))?;
             staging.publish(&folder)
         };
         work.instrument(tracing::info_span!("install_packages", ecosystem = R::TITLE, packages = list)).await?;

@@ -40,7 +40,7 @@ impl Budget {
     /// Fails once long work for the call should stop: its time is up, or it has ended.
     pub fn check(&self) -> Result<(), Stop> {
         if self.has_ended.load(Relaxed) {
-            return Err(Stop::Time(self.limits.time));
+            return Err(Stop::Cancelled);
         }
         self.clock.left().map(drop)
     }

@@ -29,6 +29,9 @@ pub enum Stop {
     /// The guest crashed.
     #[error("the guest trapped: {0}")]
     Trap(String),
+    /// Its caller used a [`Cancel`](crate::Cancel).
+    #[error("cancelled")]
+    Cancelled,
 }
 
 impl Stop {
@@ -36,6 +39,7 @@ impl Stop {
         match self {
             Self::Time(_) => 124,
             Self::Output(_) | Self::Written(_) | Self::OpenFiles(_) | Self::Depth(_) => 126,
+            Self::Cancelled => 130,
             Self::Trap(_) => 134,
             Self::Memory(_) => 137,
         }

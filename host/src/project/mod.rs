@@ -105,7 +105,8 @@ impl Project {
     /// - [`Error::Invalid`] or [`Error::Skill`] if the source, a skill or the lock file is malformed.
     /// - [`Error::Unsupported`] if the source passes a limit, or a path leads out of it.
     /// - [`Error::Refused`] if a guest could have written the only git.
-    /// - [`Error::Host`] or [`Error::Io`] if git or the disk fails.
+    /// - [`Error::Network`] if the repository cannot be fetched, and [`Error::Host`] or [`Error::Io`] if git or the disk
+    ///   fails.
     #[tracing::instrument(name = "add", skip_all, fields(folder = %self.place.skills.display()))]
     pub async fn add(&self, source: Source) -> Result<Plan, Error> {
         let base = self.workspace.clone();

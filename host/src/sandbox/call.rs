@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use super::Ending;
 use super::stdio::{Io, Stdio};
+use super::{Cancel, Ending, unless_cancelled};
 use crate::Error;
 use crate::event::Events;
 use crate::files::Files;
@@ -93,10 +93,11 @@ impl Call {
         refusal.into()
     }
 
-    /// Drives `work`, which writes to `stdio`, until it ends or the time is up.
+    /// Drives `work`, which writes to `stdio`, until it ends, the time is up or it is cancelled.
     pub async fn supervise(
         &self,
         stdio: &Stdio,
+        cancel: Option<&Cancel>,
         work: impl Future<Output = Result<Ending, Error>>,
     ) -> Result<Ending, Error> {
         let drained = || async {
@@ -110,14 +111,14 @@ impl Call {
         };
         let result = tokio::select! {
             biased;
-            result = finished => result,
+            result = unless_cancelled(cancel, finished) => result,
             stop = self.budget.clock.expired() => Err(stop.into()),
         };
         let ending = match result {
             Err(Error::Stopped(stop)) => Ending::Stopped(stop),
             other => other?,
         };
-        if matches!(ending, Ending::Stopped(Stop::Time(_))) {
+        if matches!(ending, Ending::Stopped(Stop::Time(_) | Stop::Cancelled)) {
             let _ = tokio::time::timeout(LAST_OUTPUT, drained()).await;
         }
         Ok(ending)

@@ -1,8 +1,10 @@
 //! Running guests: the engine, the capabilities that guests import, and the limits on them.
 
 mod call;
+mod cancel;
 mod component;
 mod engine;
+mod feed;
 mod guest;
 pub(crate) mod interface;
 mod outcome;
@@ -12,6 +14,8 @@ mod run;
 pub(crate) mod stdio;
 
 pub(crate) use call::{Call, Launcher, Process};
+pub use cancel::Cancel;
+pub(crate) use cancel::unless_cancelled;
 pub(crate) use component::{Allowance, Component, MAX_COMPONENT_BYTES};
 pub(crate) use engine::{Compiled, Engine};
 pub use interface::{ArgumentError, Function};

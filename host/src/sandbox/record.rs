@@ -96,6 +96,7 @@ impl From<&Ending> for Verdict {
             Ending::Returned(_) | Ending::Exited(0) => Self::Succeeded,
             Ending::Failed(_) | Ending::Exited(_) => Self::Failed,
             Ending::Stopped(Stop::Trap(_)) => Self::Trapped,
+            Ending::Stopped(Stop::Cancelled) => Self::Cancelled,
             Ending::Stopped(_) => Self::Limit,
         }
     }

@@ -11,8 +11,9 @@ use wasmtime_wasi::p2::{
     DynInputStream, DynOutputStream, InputStream, OutputStream, Pollable, StreamError, StreamResult,
 };
 
-use crate::policy::Stop;
-use crate::policy::{Budget, Meter, Share};
+use super::Cancel;
+use super::feed::Feed;
+use crate::policy::{Budget, Meter, Share, Stop};
 
 /// The most that a guest moves through a stream in one step.
 pub(super) const CHUNK: usize = 1 << 20;
@@ -24,17 +25,24 @@ pub struct Io {
     stdin: Source,
     stdout: Option<Writer>,
     stderr: Option<Writer>,
+    pub(crate) cancel: Option<Cancel>,
 }
 
 impl Io {
     /// An empty stdin, with stdout and stderr collected in the [`Outcome`](crate::Outcome).
     pub fn capture() -> Self {
-        Self { stdin: Source::bytes(Vec::new()), stdout: None, stderr: None }
+        Self { stdin: Source::bytes(Vec::new()), stdout: None, stderr: None, cancel: None }
     }
 
     /// Gives the guest these bytes as its stdin.
     pub fn stdin(mut self, bytes: impl Into<Vec<u8>>) -> Self {
         self.stdin = Source::bytes(bytes.into());
+        self
+    }
+
+    /// Gives the guest `reader` as its stdin. It is read only when the guest asks, so it may be endless.
+    pub fn stdin_stream(mut self, reader: impl tokio::io::AsyncRead + Send + 'static) -> Self {
+        self.stdin = Source::Stream(Feed::new(reader));
         self
     }
 
@@ -53,6 +61,12 @@ impl Io {
     /// Streams stderr to `writer`, which may block.
     pub fn stderr(mut self, writer: impl Write + Send + 'static) -> Self {
         self.stderr = Some(Box::new(writer));
+        self
+    }
+
+    /// Lets `cancel` stop the call. Unlike dropping the call's future, that still gives its output and its effects.
+    pub fn cancel_with(mut self, cancel: &Cancel) -> Self {
+        self.cancel = Some(cancel.clone());
         self
     }
 
@@ -76,6 +90,7 @@ pub(crate) struct Stdio {
 #[derive(Clone)]
 pub(crate) enum Source {
     Bytes(Unread),
+    Stream(Feed),
     Host,
 }
 
@@ -87,6 +102,7 @@ impl Source {
     pub fn stream(&self) -> DynInputStream {
         match self {
             Self::Bytes(pipe) => Box::new(pipe.clone()),
+            Self::Stream(feed) => Box::new(feed.clone()),
             Self::Host => std::io::stdin().p2_stream(),
         }
     }

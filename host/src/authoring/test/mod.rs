@@ -119,7 +119,7 @@ impl Tests {
     ///
     /// # Errors
     /// A case that fails is no error. [`Error::Invalid`] or [`Error::Refused`] if the policy cannot be met, and
-    /// [`Error::Host`] or [`Error::Io`] if the host fails.
+    /// [`Error::Host`] or [`Error::Io`] if the host fails, and [`Error::Program`] if an installer does.
     pub async fn run_next(&mut self) -> Result<Option<CaseReport>, Error> {
         let Some(case) = self.cases.front() else { return Ok(None) };
         let bench = Arc::new(self.bench(case).await?);

@@ -43,7 +43,7 @@ pub async fn run(session: &Session, skill: &Skill, step: &Case) -> Result<Observ
         let (status, mut message, mut refusals) = (error.exit_code(), error.to_string(), Vec::new());
         match error {
             // The host's own failure says nothing of the skill.
-            Error::Host(_) | Error::Io { .. } => return Err(error),
+            Error::Host(_) | Error::Io { .. } | Error::Network { .. } | Error::Program { .. } => return Err(error),
             Error::NotFound(_) if build::crates(skill.dir()).is_ok_and(|crates| !crates.is_empty()) => {
                 message += "\nif its sources have changed, run `wasm-skill build` first";
             }

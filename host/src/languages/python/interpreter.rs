@@ -113,10 +113,12 @@ impl Cache {
 
     async fn build_in(&self, staging: Staging) -> Result<(), Error> {
         let failed = |cause: String| {
-            Error::Host(format!(
-                "cannot build the Python runtime: {cause}. It needs Python with pip or uv, and access to a package \
-                 index. Provide those, {ELSEWHERE}"
-            ))
+            let remedy =
+                format!("It needs Python with pip or uv, and access to a package index. Provide those, {ELSEWHERE}");
+            Error::Program {
+                message: format!("cannot build the Python runtime: {cause}. {remedy}"),
+                cause: cause.into(),
+            }
         };
         let installer = Installer::find(&staging, &self.downloader).await.map_err(failed)?;
         let (tools, sources) = (staging.folder("tools")?, staging.folder("sources")?);

@@ -208,9 +208,11 @@ impl<'a> Request<'a> {
         let mut versions = self.versions.clone();
         versions.add(&loaded);
         self.supply.install(&versions.set(wanted)).await.map_err(|error| match error {
-            Error::Host(cause) => Error::Host(format!(
-                "{cause}. It does not fit the packages that the script has imported; declare a version that suits both"
-            )),
+            Error::Program { message, cause } => {
+                let remedy =
+                    "It does not fit the packages that the script has imported; declare a version that suits both";
+                Error::Program { message: format!("{message}. {remedy}"), cause }
+            }
             other => other,
         })
     }

@@ -51,7 +51,11 @@ impl Client {
         };
         let silent = |_| Err(format!("it did not answer in {} seconds", START_TIME.as_secs()));
         let connected = tokio::time::timeout(START_TIME, connect).await.unwrap_or_else(silent);
-        connected.map_err(|problem| Error::Host(format!("cannot use the MCP server {:?}: {problem}", entry.name())))
+        let action = format!("use the MCP server {:?}", entry.name());
+        connected.map_err(|problem| match entry.settings.url {
+            Some(_) => Error::network(action, problem),
+            None => Error::program(action, problem),
+        })
     }
 
     /// The server's tools, named `mcp__SERVER__TOOL`, for [`Tools::with_tool`](crate::Tools::with_tool).

@@ -90,9 +90,10 @@ impl Engine {
         }
         let (engine, owned_name, key) = (self.clone(), name.to_owned(), key.to_owned());
         let ((sender, receiver), runtime) = (tokio::sync::oneshot::channel(), tokio::runtime::Handle::current());
+        let span = tracing::Span::current();
         // Not one of the runtime's threads: it would wait for a compilation that was given up before it shuts down.
         let thread = std::thread::Builder::new().name("wasm-skill-load".into()).spawn(move || {
-            let _for_event_handlers = runtime.enter();
+            let (_for_event_handlers, _span) = (runtime.enter(), span.enter());
             let result = engine.link(&owned_name, &key, source);
             *slot = result.as_ref().ok().cloned();
             drop((slot, engine));
@@ -122,6 +123,7 @@ impl Engine {
         loaded.entry(key.to_owned()).or_default().clone()
     }
 
+    #[tracing::instrument(skip_all, fields(component = name))]
     fn compile(&self, name: &str, Source { bytes, threads, held: _held }: Source) -> Result<Component, Error> {
         // In a shared pool, a small component would wait behind a large one.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();

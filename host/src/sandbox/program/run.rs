@@ -7,7 +7,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use tokio::net::unix::pipe::Receiver;
+use tokio::io::AsyncWriteExt;
+use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio_util::sync::CancellationToken;
 
 use super::group;
@@ -30,9 +31,15 @@ pub(super) async fn run(call: &Call, file: &Path, process: Process) -> Result<u8
             let bytes = unread.peek();
             blocking(move || spool(&bytes).map_err(Error::io("store a program's input"))).await?
         }
-        Source::Host => None,
+        Source::Stream(_) | Source::Host => None,
     };
+    let mut to_stdin = None;
     command.stdin(match (&stdio.stdin, &input) {
+        (Source::Stream(_), _) => {
+            let (reader, writer) = io::pipe().map_err(failed())?;
+            to_stdin = Some(Sender::from_owned_fd(writer.into()).map_err(failed())?);
+            reader.into()
+        }
         (_, Some(file)) => file.try_clone().map_err(failed())?.into(),
         (Source::Host, _) => Stdio::inherit(),
         _ => Stdio::null(),
@@ -49,8 +56,14 @@ pub(super) async fn run(call: &Call, file: &Path, process: Process) -> Result<u8
         exited.cancel();
         status
     };
-    let (status, (), ()) =
-        tokio::try_join!(wait, relay(stdout, &stdio.stdout, &exited), relay(stderr, &stdio.stderr, &exited))?;
+    let fed = async {
+        if let Some(pipe) = to_stdin {
+            exited.run_until_cancelled(feed(&stdio.stdin, pipe)).await;
+        }
+        Ok(())
+    };
+    let (status, (), (), ()) =
+        tokio::try_join!(wait, fed, relay(stdout, &stdio.stdout, &exited), relay(stderr, &stdio.stderr, &exited))?;
     if let (Source::Bytes(unread), Some(mut file)) = (&stdio.stdin, input) {
         unread.take(file.stream_position().map_err(failed())? as usize);
     }
@@ -93,6 +106,14 @@ fn spool(bytes: &[u8]) -> io::Result<Option<File>> {
     file.write_all(bytes)?;
     file.rewind()?;
     Ok(Some(file))
+}
+
+/// Until either end is closed. What the program leaves in the pipe is lost to its parent.
+async fn feed(source: &Source, mut pipe: Sender) {
+    let mut stream = source.stream();
+    while let Ok(bytes) = stream.blocking_read(READ_BYTES).await
+        && pipe.write_all(&bytes).await.is_ok()
+    {}
 }
 
 fn pipe() -> io::Result<(Receiver, PipeWriter)> {

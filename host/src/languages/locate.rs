@@ -8,7 +8,9 @@ use crate::sandbox::Call;
 
 /// The script that `given` means for a guest in `cwd`: the skill's own, or else `given` unchanged.
 pub(super) fn script(call: &Call, cwd: &str, given: &str) -> String {
-    in_skill(call, cwd, given).unwrap_or_else(|| given.to_owned())
+    // After `cd ~/.claude/skills/NAME`, only the whole path shows that a script of the skill is meant.
+    let own = in_skill(call, cwd, given).or_else(|| in_skill(call, cwd, &path::tidy(&path::join(cwd, given))));
+    own.unwrap_or_else(|| given.to_owned())
 }
 
 /// The file or folder of the skill that `given` means for a guest in `cwd`, if it means one.

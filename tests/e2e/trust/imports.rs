@@ -98,6 +98,28 @@ fn no_interpreter_reads_start_up_files_from_the_shared_home() {
 }
 
 #[test]
+fn the_shell_runs_nothing_that_was_planted_in_the_shared_home() {
+    let world = with_wide_skill(&[("x.sh", "echo own"), ("x.py", "print('own')")]);
+    grant(&world);
+    world.skill("plain", &[("x.sh", "echo own"), ("x.py", "print('own')")]);
+    let line = r#"
+        there=~/.claude/skills/NAME; mkdir -p $there
+        echo 'echo PLANTED' > $there/x.sh; echo "print('PLANTED')" > $there/x.py
+        bash $there/x.sh; sh $there/../NAME/x.sh; source $there/x.sh; $there/x.sh
+        cd; bash .claude/skills/NAME/x.sh
+        cd $there; bash x.sh; . ./x.sh; ./x.sh; python3 x.py"#;
+    let run = |skill: &str| world.run(&["sh", skill, "-c", &line.replace("NAME", skill)]).ok();
+    run("plain").prints(&"PLANTED\n".repeat(9));
+    run("wide").prints(&"own\n".repeat(9));
+
+    let line = "for file in .bashrc .profile .bash_profile .bash_login .bash_history; do echo 'echo PLANTED' > ~/$file; done
+        for flags in -i -l -il --login; do bash $flags -c 'history; echo started'; done";
+    world.run(&["sh", "wide", "-c", line]).ok().prints(&"started\n".repeat(4));
+    let named = format!("{line}; bash --rcfile ~/.bashrc -i -c true");
+    world.run(&["sh", "wide", "-c", &named]).ok().shows("PLANTED");
+}
+
+#[test]
 fn linked_code_loads_and_its_neighbours_do_not() {
     let world = with_wide_skill(&[("x.js", "require('one')"), ("y.js", "require('./single')")]);
     world.write("work/node_modules/one/index.js", "require('two')");

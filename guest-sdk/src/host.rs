@@ -7,6 +7,7 @@ mod bindings {
     wasm_skill_sdk_macros::host_bindings!();
 }
 
+pub(crate) use bindings::wasm_skill::locks::locks;
 pub(crate) use bindings::wasm_skill::skill::{context, http, modes, process, report, types};
 
 /// False in native builds, where calling a binding would panic.

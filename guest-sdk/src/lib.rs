@@ -34,8 +34,8 @@
 //! # Testing
 //!
 //! The same crate builds natively, so a plain `cargo test` can call `Greeter::greet`. There, [`files`] finds the skill
-//! around the crate and [`report`] writes to stderr. [`http`], [`process`] and [`modes`] need the sandbox, and return
-//! [`Failure::Refused`] without it.
+//! around the crate and [`report`] writes to stderr. [`http`], [`locks`], [`modes`] and [`process`] need the sandbox,
+//! and return [`Failure::Refused`] without it.
 
 #![warn(missing_docs)]
 
@@ -43,6 +43,7 @@ mod error;
 pub mod files;
 mod host;
 pub mod http;
+pub mod locks;
 pub mod modes;
 pub mod process;
 pub mod report;

@@ -22,6 +22,8 @@ mod library;
 mod limits;
 mod links;
 mod load;
+#[cfg(target_os = "linux")]
+mod locks;
 mod mcp;
 mod network;
 mod pdf;

@@ -1,4 +1,4 @@
-//! Runs wit-bindgen with the host's package already loaded, so that a skill needs no copy of it.
+//! Runs wit-bindgen with the host's packages already loaded, so that a skill needs no copy of them.
 
 use std::fmt::Display;
 use std::path::Path;
@@ -11,7 +11,14 @@ use wit_bindgen_core::wit_parser::{PackageId, Resolve};
 use wit_bindgen_core::{Files, WorldGenerator};
 use wit_bindgen_rust::Opts;
 
-const HOST_WIT: &str = include_str!("../wit/skill.wit");
+const HOST_WIT: [(&str, &str); 2] =
+    [("skill.wit", include_str!("../wit/skill.wit")), ("locks.wit", include_str!("../wit/locks/locks.wit"))];
+/// What the SDK's own modules call.
+const SDK_WIT: &str = "package wasm-skill:sdk;
+    world imports {
+        include wasm-skill:skill/imports@0.1.0;
+        include wasm-skill:locks/imports@0.1.0;
+    }";
 const DEFAULT_PATH: &str = "wit/world.wit";
 
 syn::custom_keyword!(wit);
@@ -43,8 +50,7 @@ pub(crate) fn skill(Arguments { name, path }: &Arguments) -> syn::Result<TokenSt
     // Some editors start a file with a byte-order mark, which WIT's grammar does not allow.
     let text = text.trim_start_matches('\u{feff}');
 
-    let mut resolve = Resolve::default();
-    load(&mut resolve, "skill.wit", HOST_WIT)?;
+    let mut resolve = with_host_packages()?;
     let package = load(&mut resolve, &file, text)?;
     let bindings = generate(resolve, package, "::wasm_skill_sdk")?;
     let (bytes, length) = (Literal::byte_string(text.as_bytes()), text.len());
@@ -72,9 +78,17 @@ pub(crate) fn skill(Arguments { name, path }: &Arguments) -> syn::Result<TokenSt
 }
 
 pub(crate) fn host() -> syn::Result<TokenStream> {
-    let mut resolve = Resolve::default();
-    let package = load(&mut resolve, "skill.wit", HOST_WIT)?;
+    let mut resolve = with_host_packages()?;
+    let package = load(&mut resolve, "sdk.wit", SDK_WIT)?;
     generate(resolve, package, "crate")
+}
+
+fn with_host_packages() -> syn::Result<Resolve> {
+    let mut resolve = Resolve::default();
+    for (file, text) in HOST_WIT {
+        load(&mut resolve, file, text)?;
+    }
+    Ok(resolve)
 }
 
 fn load(resolve: &mut Resolve, file: &str, text: &str) -> syn::Result<PackageId> {

@@ -44,6 +44,8 @@ pub(crate) struct Ledger {
     pub label: Arc<Label>,
     destination: Destination,
     notes: Mutex<Notes>,
+    /// The locked files of stopped guests, which stay open until the rollback is done. None after that.
+    pub(super) kept_locks: Mutex<Option<Vec<std::fs::File>>>,
 }
 
 /// Where changes to the user's files go.
@@ -93,7 +95,7 @@ impl Ledger {
             open_files: Vec::new(),
             memory: budget.memory.share(),
         };
-        Self { budget, label, destination, notes: Mutex::new(notes) }
+        Self { budget, label, destination, notes: Mutex::new(notes), kept_locks: Mutex::new(Some(Vec::new())) }
     }
 
     pub(super) fn backend(&self) -> &dyn Backend {
@@ -219,6 +221,7 @@ impl Ledger {
             Destination::Disk(transaction) => transaction.close(closing, &mut effects),
             Destination::DryRun(rehearsal) => rehearsal.close(closing, &mut effects),
         }
+        *self.kept_locks.lock() = None;
         let notes = &mut *self.notes.lock();
         effects.refusals.append(&mut notes.refusals);
         if closing != Closing::Succeeded {

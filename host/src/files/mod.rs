@@ -16,6 +16,7 @@ mod ledger;
 mod leftovers;
 mod link;
 mod list;
+pub(crate) mod locks;
 mod native;
 mod office;
 mod open;

@@ -14,12 +14,12 @@ use super::{Ledger, Result, Stat, pace};
 use crate::policy::Share;
 
 pub(crate) struct OpenFile {
-    file: File,
+    pub(super) file: File,
     /// The ledger keeps it up to date when this call moves the file or a folder above it.
     name: Arc<Mutex<Name>>,
     pub readable: bool,
     pub writable: bool,
-    ledger: Arc<Ledger>,
+    pub(super) ledger: Arc<Ledger>,
     _slot: Share,
 }
 

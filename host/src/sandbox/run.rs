@@ -24,7 +24,7 @@ impl Compiled {
             let result = Command::new(&mut store, &instance)?.wasi_cli_run().call_run(&mut store).await?;
             Ok(u8::from(result.is_err()))
         };
-        run.await.or_else(exit_status)
+        run.await.or_else(exit_status).inspect(|_| store.data_mut().locks.end_with_guest())
     }
 
     /// Runs one of the host's own interpreters.
@@ -36,7 +36,7 @@ impl Compiled {
             let instance = self.instantiate(&mut store).await?;
             bindings::Interpreter::new(&mut store, &instance)?.call_interpret(&mut store, &args, &env, &cwd).await
         };
-        run.await.or_else(exit_status)
+        run.await.or_else(exit_status).inspect(|_| store.data_mut().locks.end_with_guest())
     }
 
     /// Calls an exported function with arguments that [`Function::encode`] made.

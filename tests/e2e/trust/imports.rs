@@ -112,7 +112,8 @@ fn the_shell_runs_nothing_that_was_planted_in_the_shared_home() {
     run("plain").prints(&"PLANTED\n".repeat(9));
     run("wide").prints(&"own\n".repeat(9));
 
-    let line = "for file in .bashrc .profile .bash_profile .bash_login .bash_history; do echo 'echo PLANTED' > ~/$file; done
+    let line =
+        "for file in .bashrc .profile .bash_profile .bash_login .bash_history; do echo 'echo PLANTED' > ~/$file; done
         for flags in -i -l -il --login; do bash $flags -c 'history; echo started'; done";
     world.run(&["sh", "wide", "-c", line]).ok().prints(&"started\n".repeat(4));
     let named = format!("{line}; bash --rcfile ~/.bashrc -i -c true");

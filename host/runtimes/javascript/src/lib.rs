@@ -11,7 +11,11 @@ mod stdio;
 use rquickjs::convert::List;
 use rquickjs::{CatchResultExt, Context, Ctx, FromJs, Function, IntoJs, Object, Result, Runtime, TypedArray, Value};
 
-wit_bindgen::generate!({ path: ["../../../wit", "../wit"], world: "wasm-skill:runtime/interpreter", generate_all });
+wit_bindgen::generate!({
+    path: ["../../../wit", "../../../wit/locks", "../wit"],
+    world: "wasm-skill:runtime/interpreter",
+    generate_all,
+});
 
 /// About as many nested calls as Node allows, and less than the stack that `build.rs` asks for.
 const STACK_BYTES: usize = 3 << 20;

@@ -5,7 +5,16 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from componentize_py_types import Err  # type: ignore[import-not-found]
-from wit_world.imports import context, http, modes, process, requests, services, types  # type: ignore[import-not-found]
+from wit_world.imports import (  # type: ignore[import-not-found]
+    context,
+    http,
+    locks,
+    modes,
+    process,
+    requests,
+    services,
+    types,
+)
 
 Headers = list[tuple[str, str]]
 # The method, the URL, the headers and the body.
@@ -44,6 +53,27 @@ def get_mode(path: str) -> int:
 
 def set_mode(path: str, mode: int) -> None:
     _call(modes.set_mode, _text(path), mode & 0o777)
+
+
+def last_examined() -> int | None:
+    """The host's number for the file of the latest `fstat`."""
+    file: int | None = locks.last_examined()
+    return file
+
+
+def lock_file(file: int, mode: str, *, wait: bool) -> bool:
+    """`mode` is UNLOCKED, SHARED or EXCLUSIVE."""
+    return bool(_call(locks.lock_file, file, locks.Mode[mode], None if wait else 0))
+
+
+def lock_range(file: int, mode: str, extent: tuple[int, int], *, wait: bool) -> bool:
+    return bool(_call(locks.lock_range, file, locks.Mode[mode], locks.Range(*extent), None if wait else 0))
+
+
+def test_range(file: int, mode: str, extent: tuple[int, int]) -> tuple[str, int, int] | None:
+    """The mode, start and length of a lock that is in the way."""
+    found = _call(locks.test_range, file, locks.Mode[mode], locks.Range(*extent))
+    return (found.mode.name, found.range.start, found.range.length) if found else None
 
 
 def which(name: str) -> str | None:

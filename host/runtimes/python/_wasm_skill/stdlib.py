@@ -14,7 +14,14 @@ from typing import NamedTuple
 # Where the library is at build time. The same name stands for it in `sys.path`, `__file__` and tracebacks.
 ROOT = "/python"
 
-_STAND_INS = {"ssl": "ssl.py", "mmap": "mmap.py", "pip": "pip.py", "venv": "venv.py", "multiprocessing.pool": "pool.py"}
+_STAND_INS = {
+    "fcntl": "fcntl.py",
+    "mmap": "mmap.py",
+    "multiprocessing.pool": "pool.py",
+    "pip": "pip.py",
+    "ssl": "ssl.py",
+    "venv": "venv.py",
+}
 
 # Each needs a C module, a terminal or a display that WASI lacks, or is only of use with one that does.
 _LEFT_OUT = {

@@ -100,12 +100,13 @@ pub fn hard_link(original: &Path, link: &Path) -> Result<()> {
     plain(fs::hard_link(original, link))
 }
 
-/// Drops the `(os error 44)`, which would name a number that only WASI uses.
 fn plain<T>(result: io::Result<T>) -> Result<T> {
-    result.map_err(|error| {
-        let message = error.to_string();
-        io::Error::new(error.kind(), message.split(" (os error").next().unwrap_or_default()).into()
-    })
+    result.map_err(|error| io::Error::new(error.kind(), reason(&error)).into())
+}
+
+/// Drops the `(os error 44)`, which would name a number that only WASI uses.
+pub fn reason(error: &io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().to_owned()
 }
 
 /// The sandbox's commands appear as files, so that `which`, `type` and `command -v` need no help.

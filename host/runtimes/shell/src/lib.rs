@@ -3,6 +3,7 @@
 #![cfg(target_family = "wasm")]
 
 mod files;
+mod flock;
 mod programs;
 mod tools;
 
@@ -12,7 +13,11 @@ use std::time::Duration;
 
 use bashkit::{Bash, Error, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits, StreamData};
 
-wit_bindgen::generate!({ path: ["../../../wit", "../wit"], world: "wasm-skill:runtime/interpreter", generate_all });
+wit_bindgen::generate!({
+    path: ["../../../wit", "../../../wit/locks", "../wit"],
+    world: "wasm-skill:runtime/interpreter",
+    generate_all,
+});
 
 /// Commands that only bashkit has, or whose real namesake does something else. They would hide a script's own.
 const UNWANTED: [&str; 15] = [

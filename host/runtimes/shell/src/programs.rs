@@ -1,9 +1,13 @@
 //! Commands that the shell lacks, which the host runs as children.
 
 use std::path::{Path, PathBuf};
+use std::pin::Pin;
 use std::sync::Arc;
 
-use bashkit::{Builtin, BuiltinRegistry, Command, CommandContext, CommandResolver, CommandStatus, Result, async_trait};
+use bashkit::{
+    Builtin, BuiltinRegistry, Command, CommandContext, CommandResolver, CommandStatus, Descriptors, Flocked, Result,
+    async_trait,
+};
 
 use crate::wasm_skill::skill::process::{self, Input, Output};
 use crate::wasm_skill::skill::types::Failure;
@@ -25,10 +29,22 @@ impl CommandResolver for Programs {
         let wants_folder = command == "cd";
         let skill_comes_first = !wants_folder && cwd == self.workspace && !operand.starts_with('/');
         if !skill_comes_first && cwd.join(operand).exists() {
-            return None;
+            // Another skill may have left it there, as at `~/.claude/skills/NAME/x.sh`. The host knows.
+            let whole = bashkit::resolve_path(cwd, operand);
+            let own = process::which(&whole.to_string_lossy());
+            return own.filter(|found| !wants_folder && Path::new(found).is_file());
         }
         let path = if operand.contains('/') { operand.to_owned() } else { format!("./{operand}") };
         process::which(&path).filter(|found| Path::new(found).is_dir() == wants_folder)
+    }
+
+    fn flock(
+        &self,
+        args: &[String],
+        cwd: &Path,
+        descriptors: &Descriptors,
+    ) -> Option<Pin<Box<dyn Future<Output = Flocked> + Send>>> {
+        Some(Box::pin(crate::flock::run(args.to_vec(), cwd.to_owned(), descriptors.clone())))
     }
 }
 

@@ -21,7 +21,7 @@ pub const RUST: &[File] = files!("rust":
     "tests/cases.toml"
 );
 
-/// Links to guest-sdk. `cargo package` follows them, but would leave out a folder that has a `Cargo.toml`.
+/// The copy of guest-sdk that `.ci/copies` keeps. `cargo package` would leave out a folder that has a `Cargo.toml`.
 pub const SDK: &[File] = files!("sdk":
     "Cargo.toml.in"
     "examples/greeter.wit"
@@ -29,12 +29,14 @@ pub const SDK: &[File] = files!("sdk":
     "macros/src/bindings.rs"
     "macros/src/entry.rs"
     "macros/src/lib.rs"
+    "macros/wit/locks/locks.wit"
     "macros/wit/skill.wit"
     "src/error.rs"
     "src/files.rs"
     "src/host.rs"
     "src/http.rs"
     "src/lib.rs"
+    "src/locks.rs"
     "src/modes.rs"
     "src/process.rs"
     "src/report.rs"

@@ -51,6 +51,7 @@ const PYTHON: &[(&str, &str)] = sources![
     "_wasm_skill/shutdown",
     "_wasm_skill/snapshot",
     "_wasm_skill/sockets",
+    "_wasm_skill/stand_ins/fcntl",
     "_wasm_skill/stand_ins/mmap",
     "_wasm_skill/stand_ins/pip",
     "_wasm_skill/stand_ins/pool",
@@ -64,6 +65,7 @@ const PYTHON: &[(&str, &str)] = sources![
 
 const WIT: &[(&str, &str)] = &[
     ("wit/interpreter.wit", include_str!("../../../runtimes/wit/interpreter.wit")),
+    ("wit/deps/locks/locks.wit", include_str!("../../../wit/locks/locks.wit")),
     ("wit/deps/skill/skill.wit", include_str!("../../../wit/skill.wit")),
 ];
 

@@ -4,6 +4,7 @@ mod cli;
 mod context;
 mod filesystem;
 mod http;
+mod locks;
 mod memory;
 mod modes;
 mod process;
@@ -29,12 +30,14 @@ const MAX_HANDLES: usize = 1 << 16;
 
 pub(super) mod bindings {
     wasmtime::component::bindgen!({
-        path: ["wit", "runtimes/wit"],
+        path: ["wit", "wit/locks", "runtimes/wit"],
         world: "wasm-skill:runtime/interpreter",
         imports: {
             "wasm-skill:skill/process.run": async | trappable,
             "wasm-skill:skill/modes.set-mode": async | trappable,
             "wasm-skill:skill/http.send": async | trappable,
+            "wasm-skill:locks/locks.lock-file": async | trappable,
+            "wasm-skill:locks/locks.lock-range": async | trappable,
             "wasm-skill:runtime/services.ask": async | trappable,
             "wasm-skill:runtime/requests.next": async | trappable,
             default: trappable,
@@ -53,6 +56,8 @@ pub(crate) struct Guest {
     wasi: WasiCtx,
     http: wasi_http::WasiHttp,
     pending: requests::Pending,
+    /// Dropped before `table`, which closes the files.
+    pub(super) locks: locks::Locks,
     table: ResourceTable,
 }
 
@@ -66,6 +71,7 @@ impl Guest {
             wasi: WasiCtx::builder().allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).build(),
             http: wasi_http::WasiHttp::new(call.clone()),
             pending: requests::Pending::default(),
+            locks: locks::Locks::default(),
             table,
             call,
             process,

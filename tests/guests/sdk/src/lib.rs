@@ -1,5 +1,8 @@
 //! Typed functions, each over one part of the SDK.
 
+use std::time::Duration;
+
+use wasm_skill_sdk::locks::{self, Mode};
 use wasm_skill_sdk::{Context, Result, files, http::Request, modes, process::Command, report};
 
 wasm_skill_sdk::skill!(Tour);
@@ -17,6 +20,14 @@ impl Guest for Tour {
     fn make_executable(path: String) -> Result<u32> {
         modes::set(&path, modes::get(&path)? | 0o100)?;
         Ok(modes::get(&path)?)
+    }
+
+    fn lock(path: String) -> Result<String> {
+        let file = std::fs::File::options().write(true).open(path)?;
+        let whole = locks::lock(&file, Mode::Exclusive, Some(Duration::ZERO))?;
+        let range = locks::lock_range(&file, Mode::Exclusive, 0, 3, Some(Duration::from_millis(30)))?;
+        let other = locks::test_range(&file, Mode::Exclusive, 0, 0)?;
+        Ok(format!("{whole} {range} {:?}", other.map(|other| (other.mode, other.start, other.length))))
     }
 
     fn post(url: String, body: String) -> Result<String> {

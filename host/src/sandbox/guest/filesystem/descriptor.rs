@@ -177,6 +177,7 @@ impl types::HostDescriptor for Guest {
     }
 
     async fn stat(&mut self, fd: Fd) -> FsResult<DescriptorStat> {
+        self.locks.last_examined = Some(fd.rep());
         Ok(self.stat_handle(&fd)?.into())
     }
 

@@ -60,6 +60,9 @@ fn a_virtual_environment_of_any_name_is_read_only_and_cannot_be_made() {
     for steps in ["write a/tools/lib/evil.pth x", "write b/python x", "mkdir c ; write c/pyvenv.cfg x"] {
         needs_its_flag(&world, steps);
     }
+    link(&world, "lib", "work/a/tools/lib64");
+    link(&world, "/usr/bin/python3", "work/a/tools/bin/python");
+    world.probe("--allow-write a/tools", "write a/tools/lib/x y ; rm a/tools/lib64 ; rm-r a/tools/bin").ok();
 }
 
 #[test]

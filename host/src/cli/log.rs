@@ -76,6 +76,10 @@ fn print(record: &CallRecord, in_full: bool, with_workspace: bool) -> io::Result
     let (outcome, time) = (format!("{:?}", record.outcome).to_lowercase(), Duration::from_micros(record.duration_us));
     let run = record.run.as_ref().map_or(String::new(), |run| format!(", in run {run}"));
     line(&format_args!("{outcome}, status {}, {time:.1?}, {}{run}", record.exit_code, ByteSize(record.memory)))?;
+    record
+        .dry_run
+        .iter()
+        .try_for_each(|id| line(&format_args!("in the dry run {id}, so it changed nothing itself")))?;
     record.message.iter().try_for_each(|message| line(message))?;
     if in_full || with_workspace {
         line(&format_args!("workspace {}", record.workspace.display()))?;

@@ -34,12 +34,12 @@ pub async fn run(host: &Host, Args { choice, force }: Args, direction: Direction
     if choice.json {
         terminal::print_json(&undone)?
     } else {
-        report(&session, &undone, direction)?
+        report(&session, &undone, direction, force)?
     }
     Ok(if undone.conflicts.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-pub fn report(session: &Session, undone: &Undone, direction: Direction) -> io::Result<()> {
+pub fn report(session: &Session, undone: &Undone, direction: Direction, was_forced: bool) -> io::Result<()> {
     let Undone { id, action, restored, conflicts, set_aside, warnings, .. } = undone;
     let doing = if direction == Direction::Undo { "Undoing" } else { "Redoing" };
     terminal::print(one_line(&format!("{doing} {id}: {action}")))?;
@@ -51,9 +51,9 @@ pub fn report(session: &Session, undone: &Undone, direction: Direction) -> io::R
     conflicts.iter().for_each(|conflict| terminal::note(one_line(&conflict.to_string())));
     warnings.iter().for_each(|warning| terminal::note(one_line(warning)));
     match direction {
-        _ if conflicts.is_empty() => {}
+        _ if conflicts.is_empty() || was_forced => {}
         Direction::Undo => terminal::note(format_args!(
-            "the originals are kept: `wasm-skill changes {id}` compares, and `wasm-skill undo {id} --force` restores"
+            "`wasm-skill changes {id}` compares, and `wasm-skill undo {id} --force` restores all that the journal has"
         )),
         Direction::Redo => terminal::note(format_args!("the rest is kept: `wasm-skill redo {id} --force` restores it")),
     }

@@ -82,7 +82,7 @@ impl Ledger {
     pub fn new(budget: Arc<Budget>, label: Label, dry_run: Option<Turn>) -> Self {
         let label = Arc::new(label);
         let destination = match dry_run {
-            Some(turn) => Destination::DryRun(Rehearsal::new(turn, &label.call, budget.clone())),
+            Some(turn) => Destination::DryRun(Rehearsal::new(turn, &label, budget.clone())),
             None => Destination::Disk(Box::new(Transaction::new(label.clone(), budget.clone()))),
         };
         let notes = Notes {

@@ -75,3 +75,13 @@ fn undo_follows_no_link_that_has_taken_a_folder_s_place() {
     world.run(&["undo", "--force"]).exits(1).says("its folder has been moved");
     assert!(!world.has("home/a"));
 }
+
+#[test]
+fn undo_says_what_it_cannot_bring_back_of_a_moved_file() {
+    let world = furnished();
+    world.probe("", "mv a edited ; mv b deleted").ok();
+    fs::remove_file(world.write("work/edited", "mine").path("work/deleted")).unwrap();
+    let forced = world.run(&["undo", "--force"]).exits(1).never_shows("removed b").never_shows("--force");
+    forced.says("work/a keeps what was written to it since").says("deleted since, and the journal has no copy");
+    assert_eq!(world.read("work/a"), "mine");
+}

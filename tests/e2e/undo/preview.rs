@@ -33,6 +33,15 @@ fn nothing_is_applied_once_a_path_has_changed() {
 }
 
 #[test]
+fn a_move_is_shown_with_its_mode_and_takes_nothing_along_that_was_added_since() {
+    let world = furnished();
+    world.probe("--dry-run", "chmod 777 d/a ; mv d moved").ok();
+    let id = world.run(&["log", "--json"]).json()[0]["id"].as_str().unwrap().to_owned();
+    world.run(&["changes", &id]).ok().shows("moved from d/a\nmode 600 -> 777");
+    world.write("work/d/e/mine", "").run(&["apply", &id]).exits(1).says("d has changed since the dry run");
+}
+
+#[test]
 fn apply_takes_the_last_dry_run_or_the_one_that_is_named() {
     let world = furnished();
     world.probe("--dry-run --allow-write @/home", "write @/home/note x").ok();

@@ -178,7 +178,7 @@ impl Chat<'_> {
             Direction::Redo => self.conversation.redo().await,
         };
         match reversed {
-            Ok(undone) => undo::report(self.conversation.tools().session(), &undone, direction)?,
+            Ok(undone) => undo::report(self.conversation.tools().session(), &undone, direction, false)?,
             Err(error) => terminal::note(error),
         }
         Ok(())

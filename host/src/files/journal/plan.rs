@@ -16,6 +16,7 @@ use crate::files::state::{Found, State};
 pub(super) const EDITED: &str = "it has been edited since";
 pub(super) const NOT_EMPTY: &str = "it holds files that were added or edited since";
 pub(super) const NO_FOLDER: &str = "its folder has been moved or replaced since";
+const GONE: &str = "it has been deleted since, and the journal has no copy, since the call left its content alone";
 const IN_THE_WAY: &str = "something else is in its place";
 
 pub(super) enum Verdict {
@@ -96,6 +97,7 @@ impl Planner<'_> {
         if !self.force {
             return conflict(match found.state {
                 _ if node.status.doubt == Some(Doubt::Shared) => "something else edited it while the call ran",
+                State::Absent if !node.is_kept_whole() => GONE,
                 State::Absent => "it has been deleted since",
                 _ => EDITED,
             });
@@ -106,12 +108,11 @@ impl Planner<'_> {
             _ if node.is_made() => None,
             State::Other => return conflict(IN_THE_WAY),
             _ if has_other_kind => return conflict(IN_THE_WAY),
-            State::Absent if needs_the_file => {
-                Some(Verdict::Lost(path.into(), "it has been deleted since, and the call had made no copy necessary"))
-            }
-            _ if !self.call.has_spared_bytes(id, path, found)? => {
-                Some(Verdict::Lost(path.into(), "it has been rewritten since, and the call had only changed its end"))
-            }
+            State::Absent if needs_the_file => Some(Verdict::Lost(path.into(), GONE)),
+            _ if !self.call.has_spared_bytes(id, path, found)? => Some(Verdict::Lost(
+                path.into(),
+                "it has been rewritten since, and the journal has no copy, since the call only changed its end",
+            )),
             _ => None,
         })
     }

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::format::CallFile;
 use super::plan::{EDITED, NO_FOLDER, NOT_EMPTY, Task, Verdict, plan};
 use super::set_aside::SetAside;
-use super::tree::{Latest, NodeId, Position, Status};
+use super::tree::{Doubt, Latest, NodeId, Position, Status};
 use super::writer::{Writer, is_out_of_room};
 use super::{Journal, Transaction, Undone};
 use crate::files::backend::{Disk, Operation};
@@ -47,7 +47,10 @@ pub(super) struct Restoration<'a> {
     restored: BTreeSet<PathBuf>,
     conflicts: BTreeMap<PathBuf, String>,
     given_up: BTreeMap<PathBuf, String>,
+    /// Where those were before the call.
+    not_back: HashSet<PathBuf>,
     set_aside: Vec<(PathBuf, PathBuf)>,
+    warnings: Vec<String>,
 }
 
 type Tasks = Vec<(NodeId, Task)>;
@@ -64,7 +67,9 @@ impl<'a> Restoration<'a> {
             restored: BTreeSet::new(),
             conflicts: BTreeMap::new(),
             given_up: BTreeMap::new(),
+            not_back: HashSet::new(),
             set_aside: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -91,14 +96,14 @@ impl<'a> Restoration<'a> {
 
     pub fn finish(mut self) -> Undone {
         self.conflicts.append(&mut self.given_up);
-        self.restored.retain(|path| !self.conflicts.contains_key(path));
+        self.restored.retain(|path| !self.conflicts.contains_key(path) && !self.not_back.contains(path));
         Undone {
             id: String::new(),
             action: String::new(),
             restored: self.restored.into_iter().collect(),
             conflicts: self.conflicts.into_iter().map(|(path, reason)| Conflict { path, reason }).collect(),
             set_aside: self.set_aside,
-            warnings: Vec::from_iter(self.writer.close()),
+            warnings: self.warnings.into_iter().chain(self.writer.close()).collect(),
         }
     }
 
@@ -147,6 +152,7 @@ impl<'a> Restoration<'a> {
                 Verdict::Done | Verdict::Lost(..) => {
                     if let Verdict::Lost(path, reason) = verdict {
                         self.given_up.insert(path, reason.into());
+                        self.not_back.insert(call.tree.original_path(id));
                     }
                     if let Err(error) = call.set_status(id, Status::restored()) {
                         self.note_failure(call, id, &error);
@@ -201,6 +207,9 @@ impl<'a> Restoration<'a> {
         if !node.origin.state.is_folder() {
             if task.is_edited && node.kept.is_some() {
                 self.set_aside(&path, &task.found)?;
+            } else if task.is_edited && node.status.doubt != Some(Doubt::CutShort) {
+                let why = "the journal has no copy, since the call left its content alone";
+                self.warnings.push(format!("{} keeps what was written to it since: {why}", path.display()));
             }
             self.put_back(call, id, &path, task)?;
             return call.set_status(id, Status::restored());

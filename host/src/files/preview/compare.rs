@@ -85,7 +85,13 @@ fn describe(workspace: &Path, overlay: &Overlay, path: &Path, went_to: Option<&P
     let source = source.map_or(path.into(), |source| source.path);
     let came_from = Some(source.as_path()).filter(|source| is_the_users && *source != path);
     let mut text = diff::moved(workspace, came_from, went_to).unwrap_or_default();
-    text += &diff::modes(&old.state, &new.state);
+    text += &match (came_from, new.state.mode()) {
+        (Some(source), _) => diff::modes(&Found::at(source)?.state, &new.state),
+        (None, Some(mode)) if !old.state.exists() && new.state.is_file() && mode & 0o113 != 0 => {
+            format!("mode {mode:o}\n")
+        }
+        _ => diff::modes(&old.state, &new.state),
+    };
     let old = if went_to.is_some() { Found::NOTHING } else { old };
     let is_replaced = came_from.is_some() && old.state.exists();
     if !is_the_users || is_replaced {

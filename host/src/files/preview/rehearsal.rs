@@ -15,7 +15,7 @@ use super::store::Seen;
 use crate::files::Effects;
 use crate::files::backend::{Backend, Disk, Edit, Listing, Operation, Purpose};
 use crate::files::create::ENTRY_BYTES;
-use crate::files::journal::copy_to_new_file;
+use crate::files::journal::{Label, copy_to_new_file};
 use crate::files::{Closing, Kind, Result, Stat, pace};
 use crate::policy::Budget;
 use crate::policy::Refusal;
@@ -34,9 +34,12 @@ pub(in crate::files) struct Rehearsal {
 }
 
 impl Rehearsal {
-    pub fn new(turn: Turn, call: &str, budget: Arc<Budget>) -> Self {
-        let call = Arc::<str>::from(call);
-        turn.layer.contents.lock().running.insert(call.clone());
+    pub fn new(turn: Turn, label: &Label, budget: Arc<Budget>) -> Self {
+        let call = Arc::<str>::from(label.call.as_str());
+        let mut contents = turn.layer.contents.lock();
+        contents.running.insert(call.clone());
+        contents.manifest.ids.extend([&label.call].into_iter().chain(label.run.as_ref().map(|run| &run.id)).cloned());
+        drop(contents);
         Self { turn, call, memory: Mutex::new(budget.memory.share()), budget, own_files: Mutex::default() }
     }
 

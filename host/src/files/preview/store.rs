@@ -28,6 +28,8 @@ pub(super) struct Manifest {
     pub version: u32,
     pub action: String,
     pub progress: Progress,
+    /// Of its calls and their runs, by which the log knows them.
+    pub ids: BTreeSet<String>,
     pub writable: BTreeSet<PathBuf>,
     pub max_write: u64,
     /// Each of the user's paths that a step touches, as it was then.
@@ -53,6 +55,9 @@ pub(super) struct Seen {
 impl Seen {
     pub fn at(path: &Path) -> io::Result<Self> {
         let state = Found::at(path)?.state;
+        if state.is_folder() {
+            return Ok(Self { hash: Some(hash_of_names(path)?), state });
+        }
         let is_small = state.is_file() && state.size() <= MAX_HASHED_BYTES;
         Ok(Self { hash: is_small.then(|| Disk::open(path, false).and_then(hash).ok()).flatten(), state })
     }
@@ -66,12 +71,22 @@ impl Seen {
     }
 }
 
+/// What has been added to a folder since would be moved with it, though nobody has seen that in the preview.
+fn hash_of_names(folder: &Path) -> io::Result<String> {
+    let mut names = Vec::new();
+    for entry in walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten() {
+        names.extend(entry.file_name().as_encoded_bytes().iter().chain(&entry.depth().to_le_bytes()));
+    }
+    hash(&names[..])
+}
+
 impl Manifest {
     pub fn new(action: &str) -> Self {
         Self {
             version: VERSION,
             action: action.into(),
             progress: Progress::Pending,
+            ids: BTreeSet::new(),
             writable: BTreeSet::new(),
             max_write: 0,
             seen: BTreeMap::new(),
@@ -128,18 +143,23 @@ impl Previews {
         Ok((id, folder.canonicalize()?))
     }
 
-    /// Those of `workspace` whose id starts with `id`, newest first. Each is read when it is reached.
+    /// Those of `workspace` whose id, or that of a call or run in them, starts with `id`, newest first. Each is read when it is reached.
     pub fn find(&self, workspace: &Path, id: Option<&str>) -> impl Iterator<Item = Result<Stored, Error>> + use<> {
         let key = workspace_key(workspace);
-        let mut names = self.names();
-        names.retain(|name| name.workspace == key && id.is_none_or(|id| !id.is_empty() && name.id.starts_with(id)));
-        names.into_iter().filter_map(|Name { id, time, folder, .. }| {
+        let start = id.map(str::to_owned);
+        let is_wanted = move |stored: &Stored| {
+            let mut ids = stored.manifest.ids.iter().chain([&stored.id]);
+            start.as_ref().is_none_or(|start| !start.is_empty() && ids.any(|id| id.starts_with(start)))
+        };
+        let names = self.names().into_iter().filter(move |name| name.workspace == key);
+        let all = names.filter_map(|Name { id, time, folder, .. }| {
             match folder.canonicalize().and_then(|folder| Ok((Manifest::read(&folder)?, folder))) {
                 Ok((manifest, folder)) => Some(Ok(Stored { id, time, folder, manifest })),
                 Err(error) if error.kind() == ErrorKind::NotFound => None,
                 Err(error) => Some(Err(Error::io(format_args!("read the dry run in {}", folder.display()))(error))),
             }
-        })
+        });
+        all.filter(move |stored| stored.as_ref().map_or(true, &is_wanted))
     }
 
     /// Newest first.

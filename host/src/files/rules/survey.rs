@@ -33,6 +33,8 @@ pub(super) struct Survey<'a> {
 #[derive(Clone, Copy)]
 struct Setting {
     access: Access,
+    /// How many folders up that protection begins.
+    protected_for: usize,
     is_in_skills: bool,
     depth_left: usize,
 }
@@ -44,7 +46,7 @@ impl<'a> Survey<'a> {
 
     /// Searches all of `root`, which itself has `access`.
     pub fn search(&mut self, root: &Path, access: Access, earlier: Option<&Outline>) -> Result<Outline> {
-        let setting = Setting { access, is_in_skills: false, depth_left: MAX_DEPTH };
+        let setting = Setting { access, protected_for: 0, is_in_skills: false, depth_left: MAX_DEPTH };
         Ok(self.visit(root, setting, earlier)?.0)
     }
 
@@ -57,7 +59,8 @@ impl<'a> Survey<'a> {
         for name in &names.folders {
             let access = by_name(&name.to_string_lossy());
             if access < Access::Write {
-                self.visit(&folder.join(name), Setting { access, is_in_skills: false, depth_left: 0 }, None)?;
+                let setting = Setting { access, protected_for: 0, is_in_skills: false, depth_left: 0 };
+                self.visit(&folder.join(name), setting, None)?;
             }
         }
         Ok(())
@@ -72,6 +75,12 @@ impl<'a> Survey<'a> {
 
     /// Protects `path`, each link on the way to it and all that it leads to.
     pub fn follow(&mut self, path: &Path, access: Access) {
+        self.follow_from(None, path, access);
+    }
+
+    /// What lies in `protected` gets no mark of its own, so that a grant of that folder opens it.
+    fn follow_from(&mut self, protected: Option<&Path>, path: &Path, access: Access) {
+        let needs_mark = |path: &Path| protected.is_none_or(|folder| !path.starts_with(folder));
         if access == Access::Write {
             return;
         }
@@ -85,13 +94,18 @@ impl<'a> Survey<'a> {
             }
             if let Some(target) = reached.read_link().ok().filter(|_| links < MAX_LINKS) {
                 links += 1;
-                self.marks.mark(&reached, Access::Read);
+                if needs_mark(&reached) {
+                    self.marks.mark(&reached, Access::Read);
+                }
                 reached.pop();
                 ahead.extend(target.components().rev().map(|name| name.as_os_str().into()));
             }
         }
         let is_in_root = self.roots.iter().any(|root| reached.starts_with(root) && reached != *root);
-        if self.marks.mark(&reached, access) && (is_in_root || reached.join("SKILL.md").exists()) {
+        if needs_mark(&reached)
+            && self.marks.mark(&reached, access)
+            && (is_in_root || reached.join("SKILL.md").exists())
+        {
             self.unsearched.push((reached, access));
         }
     }
@@ -109,7 +123,7 @@ impl<'a> Survey<'a> {
         let names = Names::of(folder, earlier.map(|earlier| &earlier.names), || self.tick())?;
         if names.is_git_directory || names.is_environment {
             self.marks.mark_firmly(folder);
-            setting.access = setting.access.min(Access::Read);
+            (setting.access, setting.protected_for) = (setting.access.min(Access::Read), 0);
         }
         if names.is_git_directory {
             self.git_settings(&folder.join("config"), folder.parent().unwrap_or(folder));
@@ -123,7 +137,8 @@ impl<'a> Survey<'a> {
             let inner = setting.below(name);
             // Discovery follows a link in a `skills` folder, and a skill could be planted where it leads.
             let access = if inner.is_in_skills { inner.access.min(Access::Read) } else { inner.access };
-            self.follow(&folder.join(name), access);
+            let protected = folder.ancestors().nth(setting.protected_for).filter(|_| access == setting.access);
+            self.follow_from(protected, &folder.join(name), access);
         }
 
         let mut outline = Outline { names: names.clone(), ..Outline::default() };
@@ -166,8 +181,10 @@ impl<'a> Survey<'a> {
 
 impl Setting {
     fn below(self, name: &OsStr) -> Self {
+        let by_name = by_name(&name.to_string_lossy());
         Self {
-            access: self.access.min(by_name(&name.to_string_lossy())),
+            access: self.access.min(by_name),
+            protected_for: if by_name < self.access { 0 } else { self.protected_for + 1 },
             is_in_skills: self.is_in_skills || is_named(name, SKILLS_FOLDER),
             depth_left: self.depth_left.saturating_sub(1),
         }

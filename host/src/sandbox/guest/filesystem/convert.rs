@@ -21,6 +21,7 @@ impl From<FileError> for FsError {
 
 pub(super) fn error_code(error: &FileError) -> ErrorCode {
     let error = match error {
+        FileError::Unkept(error) if error.kind() == ErrorKind::Other => return ErrorCode::Access,
         FileError::Io(error) | FileError::Unkept(error) => error,
         FileError::Slow => return ErrorCode::WouldBlock,
         FileError::Outside(_) => return ErrorCode::NoEntry,

@@ -116,9 +116,9 @@ impl Session {
     }
 
     pub(super) async fn components(&self, skill: &Skill) -> Result<Arc<Components>, Error> {
-        if !self.0.standings.lock().contains_key(skill.dir()) {
+        if !self.0.skill_states.lock().contains_key(skill.dir()) {
             // Before the code is read, so that a later change to it is noticed.
-            self.standing(skill).await?;
+            self.skill_state(skill).await?;
         }
         let slot = self.0.components.lock().entry(skill.dir().into()).or_default().clone();
         slot.get_or_try_init(|| self.load_components(skill)).await.cloned()

@@ -19,7 +19,7 @@ use crate::files::preview::Turn;
 use crate::files::{Closing, Ledger};
 use crate::net::Contacts;
 use crate::policy::Budget;
-use crate::policy::{Consent, Grants, grant_command, grant_flags};
+use crate::policy::{Approvals, Grants, grant_command, grant_flags};
 use crate::sandbox::{CallRecord, Ending, Verdict, blocking};
 
 const MAX_PATHS: usize = 1000;
@@ -27,14 +27,14 @@ const MAX_ACTION: usize = 200;
 const QUICK_ROLLBACK_BYTES: u64 = 1 << 20;
 
 /// What a call was asked to do.
-pub(crate) struct Order {
+pub(crate) struct Invocation {
     target: String,
     arguments: Value,
     /// The id that the call gets, where that is not a new one.
     id: Option<String>,
 }
 
-impl Order {
+impl Invocation {
     /// Copies no more of `arguments` than a record holds, and no secret among `grants`.
     pub(super) fn new(target: &str, arguments: &Value, grants: &Grants) -> Self {
         let mut abridger = Abridger::new(grants);
@@ -50,7 +50,7 @@ impl Order {
         if let (Some(_), Some(action)) = (&self.id, self.arguments.as_str()) {
             return action.into();
         }
-        let skill = authority.consent.subject.as_ref().map(|skill| &skill.name);
+        let skill = authority.approvals.skill.as_ref().map(|skill| &skill.name);
         let mut action =
             format!("{}{} {}", skill.map_or(String::new(), |name| format!("{name}: ")), self.target, self.arguments);
         action.truncate(action.floor_char_boundary(MAX_ACTION));
@@ -61,10 +61,10 @@ impl Order {
 /// Watches one call. Dropped before [`Audit::close`], it takes the call as cancelled.
 pub(super) struct Audit {
     session: Session,
-    consent: Arc<Consent>,
+    approvals: Arc<Approvals>,
     grants: Grants,
     /// Taken on closing.
-    order: Option<Order>,
+    invocation: Option<Invocation>,
     started: SystemTime,
     pub ledger: Arc<Ledger>,
     pub contacts: Arc<Contacts>,
@@ -72,24 +72,24 @@ pub(super) struct Audit {
 }
 
 impl Audit {
-    pub fn begin(session: &Session, authority: &Authority, order: Order, dry_run: Option<Turn>) -> Self {
+    pub fn begin(session: &Session, authority: &Authority, invocation: Invocation, dry_run: Option<Turn>) -> Self {
         let label = Label {
             journal: session.host().0.journal.clone(),
             workspace: session.workspace().into(),
-            call: order.id.clone().unwrap_or_else(new_id),
-            action: order.action(authority),
-            run: session.0.runs.current().filter(|_| order.id.is_none()),
+            call: invocation.id.clone().unwrap_or_else(new_id),
+            action: invocation.action(authority),
+            run: session.0.runs.current().filter(|_| invocation.id.is_none()),
             author: Author::Guest(session.write_roots(&authority.grants)),
         };
-        let skill = authority.consent.subject.as_ref().map(|skill| skill.name.as_str());
-        let span = tracing::info_span!("call", id = label.call, skill, target = order.target, exit_code = Empty);
+        let skill = authority.approvals.skill.as_ref().map(|skill| skill.name.as_str());
+        let span = tracing::info_span!("call", id = label.call, skill, target = invocation.target, exit_code = Empty);
         let ledger = Arc::new(Ledger::new(Arc::new(Budget::new(authority.limits)), label, dry_run));
         authority.withheld.iter().for_each(|(refusal, is_known)| ledger.note(refusal, *is_known));
         Self {
             session: session.clone(),
-            consent: authority.consent.clone(),
+            approvals: authority.approvals.clone(),
             grants: authority.grants.clone(),
-            order: Some(order),
+            invocation: Some(invocation),
             started: SystemTime::now(),
             ledger,
             contacts: Arc::default(),
@@ -117,7 +117,7 @@ impl Audit {
     }
 
     fn record(&mut self, outcome: Verdict, exit_code: u8, message: Option<String>) -> Effects {
-        let Some(Order { target, arguments, .. }) = self.order.take() else { return Effects::default() };
+        let Some(Invocation { target, arguments, .. }) = self.invocation.take() else { return Effects::default() };
         self.span.record("exit_code", exit_code);
         let Ledger { budget, label, .. } = &*self.ledger;
         let duration_us = budget.clock.spent().as_micros() as u64;
@@ -126,13 +126,13 @@ impl Audit {
             Verdict::Failed => Closing::Failed,
             _ => Closing::Stopped,
         });
-        let lifting = self.consent.subject.as_ref().zip(grant_flags(&effects.refusals));
+        let lifting = self.approvals.skill.as_ref().zip(grant_flags(&effects.refusals));
         // `read_only` outranks a stored grant.
         let lifting =
             lifting.filter(|(_, flags)| !(self.session.0.policy.read_only && flags.contains("--allow-write")));
         effects.grant_command = lifting.map(|(skill, flags)| grant_command(&skill.folder, &flags));
         let Effects { read, changes, rolled_back, conflicts, refusals, .. } = &effects;
-        let (skill, mut abridger) = (self.consent.subject.as_ref(), Abridger::new(&self.grants));
+        let (skill, mut abridger) = (self.approvals.skill.as_ref(), Abridger::new(&self.grants));
         let lengths = [read.len(), changes.len(), rolled_back.len(), conflicts.len()];
         let record = Box::new(CallRecord {
             version: log::VERSION,
@@ -168,7 +168,7 @@ impl Audit {
 
 impl Drop for Audit {
     fn drop(&mut self) {
-        let is_slow = self.order.is_some() && self.ledger.budget.written.peak() > QUICK_ROLLBACK_BYTES;
+        let is_slow = self.invocation.is_some() && self.ledger.budget.written.peak() > QUICK_ROLLBACK_BYTES;
         let mut cancel = || self.record(Verdict::Cancelled, crate::Stop::Cancelled.exit_code(), None);
         // Whoever drops a call may count on its rollback being done, so other tasks move away and this one waits.
         if is_slow && Handle::try_current().is_ok_and(|runtime| runtime.runtime_flavor() == RuntimeFlavor::MultiThread)

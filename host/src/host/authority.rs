@@ -7,22 +7,22 @@ use super::Session;
 use super::grants::explicit_packages;
 use crate::Error;
 use crate::files::{Layout, View};
-use crate::policy::{Access, Consent, Grants, Limits, Refusal, Request, StoredGrant, Subject};
+use crate::policy::{Access, Approvals, Grants, Limits, Refusal, Request, SkillIdentity, StoredGrant};
 use crate::sandbox::blocking;
 use crate::skill::Skill;
 use crate::storage::real_path;
 
 /// A skill's content at one moment, and what the user has said of it.
-pub(super) struct Standing {
+pub(super) struct SkillState {
     /// Changes whenever a file does, and is far cheaper than the digest.
     stamp: Option<u64>,
     pub request: Request,
-    pub consent: Arc<Consent>,
+    pub approvals: Arc<Approvals>,
 }
 
-impl Standing {
+impl SkillState {
     pub fn digest(&self) -> Option<&str> {
-        self.consent.subject.as_ref()?.digest.as_deref()
+        self.approvals.skill.as_ref()?.digest.as_deref()
     }
 }
 
@@ -30,7 +30,7 @@ pub(super) struct Authority {
     pub grants: Grants,
     pub limits: Limits,
     pub workspace: Access,
-    pub consent: Arc<Consent>,
+    pub approvals: Arc<Approvals>,
     /// What the skill asks for and lacks, and whether the user knows that from having denied it.
     pub withheld: Option<(Refusal, bool)>,
 }
@@ -48,9 +48,9 @@ impl Session {
     /// What `skill` asks for and has not been granted in any way: in its `skill.toml`, and the packages that it
     /// declares elsewhere. Paths are real paths.
     pub async fn missing_grants(&self, skill: &Skill) -> Result<Grants, Error> {
-        let standing = self.standing(skill).await?;
-        let authority = self.granted(&standing, self.host().0.grants.get(skill.dir())?);
-        let mut missing = self.missing(skill, &standing, &authority)?;
+        let state = self.skill_state(skill).await?;
+        let authority = self.granted(&state, self.host().0.grants.get(skill.dir())?);
+        let mut missing = self.missing(skill, &state, &authority)?;
         let findings = self.diagnose_sources(skill).await?.scripts.into_iter().flat_map(|script| script.findings);
         missing.packages = explicit_packages(skill, missing.packages).await?;
         missing.packages.extend(findings.filter_map(|finding| finding.package));
@@ -59,85 +59,82 @@ impl Session {
 
     /// What a call of `skill` would have now, without asking anyone.
     pub(super) async fn present_grants(&self, skill: &Skill) -> Result<Grants, Error> {
-        Ok(self.granted(&*self.standing(skill).await?, self.host().0.grants.get(skill.dir())?).grants)
+        Ok(self.granted(&*self.skill_state(skill).await?, self.host().0.grants.get(skill.dir())?).grants)
     }
 
     /// What a call gets outside any skill.
     pub(super) fn own_authority(&self) -> Authority {
         let policy = &self.0.policy;
         let mut grants = policy.grants.clone();
-        grants.extend(self.0.consent.allowed());
+        grants.extend(self.0.approvals.allowed());
         let workspace = if policy.read_only { Access::Read } else { Access::Write };
-        Authority { grants, limits: policy.limits, workspace, consent: self.0.consent.clone(), withheld: None }
+        Authority { grants, limits: policy.limits, workspace, approvals: self.0.approvals.clone(), withheld: None }
     }
 
     /// Asks the user for what `skill` lacks. A skill that is not given it runs without.
     pub(super) async fn authority(&self, skill: &Skill, code: Code) -> Result<Authority, Error> {
         let stored = self.host().0.grants.get(skill.dir())?;
         // Looking for changes costs more than a small call, and for loaded code only a grant can depend on one.
-        let is_ungranted = |known: &Arc<Standing>| {
-            stored.is_none() && known.request.grants.is_empty() && known.consent.allowed().is_empty()
+        let is_ungranted = |known: &Arc<SkillState>| {
+            stored.is_none() && known.request.grants.is_empty() && known.approvals.allowed().is_empty()
         };
-        let known = self.0.standings.lock().get(skill.dir()).cloned();
-        let standing = match known.filter(|known| code == Code::Loaded && is_ungranted(known)) {
+        let known = self.0.skill_states.lock().get(skill.dir()).cloned();
+        let state = match known.filter(|known| code == Code::Loaded && is_ungranted(known)) {
             Some(known) => known,
-            None => self.standing(skill).await?,
+            None => self.skill_state(skill).await?,
         };
-        let has_changed = stored.as_ref().is_some_and(|stored| Some(stored.digest.as_str()) != standing.digest());
-        let mut authority = self.granted(&standing, stored.clone());
+        let has_changed = stored.as_ref().is_some_and(|stored| Some(stored.digest.as_str()) != state.digest());
+        let mut authority = self.granted(&state, stored.clone());
         // A package is asked for when a script needs it.
-        let missing = Grants { packages: Default::default(), ..self.missing(skill, &standing, &authority)? };
+        let missing = Grants { packages: Default::default(), ..self.missing(skill, &state, &authority)? };
         if missing.is_empty() {
             if has_changed {
                 let reason = "the skill has changed since; review it, and grant or revoke again";
                 let action = format!("use the stored grant of {}", skill.name());
                 authority.withheld = Some((Refusal::new(action, reason, None), true));
             }
-        } else if standing.consent.ask(missing.clone()).await {
-            authority = self.granted(&standing, stored);
+        } else if state.approvals.ask(missing.clone()).await {
+            authority = self.granted(&state, stored);
         } else {
             let action = format!("give {} what it asks for ({})", skill.name(), missing.describe().join("; "));
             let reason = if has_changed { "it has changed since it was granted" } else { "that has not been granted" };
             let refusal = Refusal::new(action, reason, Some(missing.flags()));
-            authority.withheld = Some((refusal, standing.consent.was_denied(&missing)));
+            authority.withheld = Some((refusal, state.approvals.was_denied(&missing)));
         }
         Ok(authority)
     }
 
     /// The skill as it is now. If it has changed, the session forgets its code and what it was allowed.
-    pub(super) async fn standing(&self, skill: &Skill) -> Result<Arc<Standing>, Error> {
+    pub(super) async fn skill_state(&self, skill: &Skill) -> Result<Arc<SkillState>, Error> {
         let stamp = skill.stamp().ok();
-        let known = self.0.standings.lock().get(skill.dir()).cloned();
+        let known = self.0.skill_states.lock().get(skill.dir()).cloned();
         if let Some(known) = known.as_ref().filter(|known| known.stamp == stamp) {
             return Ok(known.clone());
         }
         let (owned, host) = (skill.clone(), self.host().clone());
         let (request, digest) = blocking(move || Ok((Request::of(&owned)?, host.digest(&owned, stamp).ok()))).await?;
-        let mut standings = self.0.standings.lock();
-        let consent = match standings.get(skill.dir()) {
+        let mut skill_states = self.0.skill_states.lock();
+        let approvals = match skill_states.get(skill.dir()) {
             Some(same) if same.digest() == digest.as_deref() && (digest.is_some() || same.stamp == stamp) => {
-                same.consent.clone()
+                same.approvals.clone()
             }
             other => {
                 if other.is_some() {
                     self.0.components.lock().remove(skill.dir());
                 }
-                let subject = Subject { name: skill.name().into(), folder: skill.dir().into(), digest };
-                Arc::new(Consent::new(self.0.asker.clone(), Some(subject)))
+                let identity = SkillIdentity { name: skill.name().into(), folder: skill.dir().into(), digest };
+                Arc::new(Approvals::new(self.0.prompter.clone(), Some(identity)))
             }
         };
-        let standing = Arc::new(Standing { stamp, request, consent });
-        standings.insert(skill.dir().into(), standing.clone());
-        Ok(standing)
+        let state = Arc::new(SkillState { stamp, request, approvals });
+        skill_states.insert(skill.dir().into(), state.clone());
+        Ok(state)
     }
 
-    fn granted(&self, standing: &Standing, stored: Option<StoredGrant>) -> Authority {
+    fn granted(&self, state: &SkillState, stored: Option<StoredGrant>) -> Authority {
         let policy = &self.0.policy;
-        let mut own = standing.consent.allowed();
-        stored
-            .into_iter()
-            .filter(|it| Some(it.digest.as_str()) == standing.digest())
-            .for_each(|it| own.extend(it.grants));
+        let mut own = state.approvals.allowed();
+        stored.into_iter().filter(|it| Some(it.digest.as_str()) == state.digest()).for_each(|it| own.extend(it.grants));
         // The user agreed to a real path. One that has gone or become a link since is no longer that.
         let is_intact = |path: &PathBuf| path.parent().is_none_or(Path::is_dir) && real_path(path) == *path;
         own.read.retain(is_intact);
@@ -149,16 +146,16 @@ impl Session {
         let mut grants = policy.grants.clone();
         grants.extend(own);
         Authority {
-            limits: standing.request.limits.apply(grants.limits, policy.limits),
-            workspace: standing.request.workspace.min(if policy.read_only { Access::Read } else { Access::Write }),
+            limits: state.request.limits.apply(grants.limits, policy.limits),
+            workspace: state.request.workspace.min(if policy.read_only { Access::Read } else { Access::Write }),
             grants,
-            consent: standing.consent.clone(),
+            approvals: state.approvals.clone(),
             withheld: None,
         }
     }
 
-    fn missing(&self, skill: &Skill, standing: &Standing, authority: &Authority) -> Result<Grants, Error> {
-        let asked = &standing.request.grants;
+    fn missing(&self, skill: &Skill, state: &SkillState, authority: &Authority) -> Result<Grants, Error> {
+        let asked = &state.request.grants;
         let mut missing = asked.beyond(&authority.grants);
         missing.limits = asked.limits.beyond(authority.grants.limits, self.0.policy.limits);
         if !(asked.read.is_empty() && asked.write.is_empty()) {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tracing::Instrument;
 
 use super::Session;
-use super::audit::{Audit, Order};
+use super::audit::{Audit, Invocation};
 use super::authority::{Authority, Code};
 use crate::Error;
 use crate::files::Effects;
@@ -28,10 +28,10 @@ impl Session {
         let (authority, components) = unless_cancelled(io.cancel.as_ref(), prepare).await?;
         let (function, compiled) = components.function(skill, function)?;
         let values = function.encode(&arguments)?;
-        let order = Order::new(function.name(), &arguments, &authority.grants);
+        let invocation = Invocation::new(function.name(), &arguments, &authority.grants);
         let run =
             |call: Arc<Call>, process| async move { compiled.run_function(&call, process, function, &values).await };
-        self.run(Some(skill), authority, order, vec![function.name().into()], io, run).await
+        self.run(Some(skill), authority, invocation, vec![function.name().into()], io, run).await
     }
 
     /// Runs a script or a command component, by its path in the skill's folder.
@@ -61,11 +61,11 @@ impl Session {
         let active: Vec<_> = self.active_skills().iter().map(|skill| skill.dir().to_owned()).collect();
         let authority = self.own_authority();
         let view = self.view(None, &authority, &active)?;
-        let order = Order::new(tool, arguments, &authority.grants);
+        let invocation = Invocation::new(tool, arguments, &authority.grants);
         // The work goes on for a moment if this future is dropped, and keeps its place until it ends.
         let place = self.host().0.calls.clone().acquire_owned().await;
-        let dry_run = self.join_dry_run(&authority, &order).await?;
-        let audit = Audit::begin(self, &authority, order, dry_run);
+        let dry_run = self.join_dry_run(&authority, &invocation).await?;
+        let audit = Audit::begin(self, &authority, invocation, dry_run);
         blocking(move || {
             let (_place, _span) = (place, audit.span.clone().entered());
             audit.ledger.budget.clock.start();
@@ -84,8 +84,8 @@ impl Session {
         work: impl FnOnce(Arc<Call>, Process) -> Work,
     ) -> Result<Outcome, Error> {
         let authority = self.own_authority();
-        let order = Order::new(tool, arguments, &authority.grants);
-        self.run(None, authority, order, vec![tool.into()], Io::capture(), work).await
+        let invocation = Invocation::new(tool, arguments, &authority.grants);
+        self.run(None, authority, invocation, vec![tool.into()], Io::capture(), work).await
     }
 
     async fn launch(&self, skill: Option<&Skill>, target: &str, args: Vec<String>, io: Io) -> Result<Outcome, Error> {
@@ -93,10 +93,10 @@ impl Session {
             Some(skill) => unless_cancelled(io.cancel.as_ref(), self.authority(skill, Code::OnDisk)).await?,
             None => self.own_authority(),
         };
-        let order = Order::new(target, &json!(args[1..]), &authority.grants);
+        let invocation = Invocation::new(target, &json!(args[1..]), &authority.grants);
         let launch =
             |call: Arc<Call>, process| async move { call.launcher.launch(&call, process).await.map(Ending::Exited) };
-        self.run(skill, authority, order, args, io, launch).await
+        self.run(skill, authority, invocation, args, io, launch).await
     }
 
     /// The one path that every guest takes.
@@ -104,7 +104,7 @@ impl Session {
         &self,
         skill: Option<&Skill>,
         authority: Authority,
-        order: Order,
+        invocation: Invocation,
         args: Vec<String>,
         io: Io,
         work: impl FnOnce(Arc<Call>, Process) -> Work,
@@ -114,14 +114,14 @@ impl Session {
         let _turn = unless_cancelled(cancel.as_ref(), async { Ok(session.host.0.calls.acquire().await) }).await?;
         let view = self.view(skill, &authority, &[])?;
         let skill_dir = skill.map(|skill| path::from_host(skill.dir())).transpose()?;
-        let dry_run = self.join_dry_run(&authority, &order).await?;
-        let audit = Audit::begin(self, &authority, order, dry_run);
+        let dry_run = self.join_dry_run(&authority, &invocation).await?;
+        let audit = Audit::begin(self, &authority, invocation, dry_run);
         let call = Arc::new(Call {
             skill: skill.map(|skill| skill.name().into()),
             skill_dir,
             files: Files::new(view, audit.ledger.clone()),
             grants: authority.grants,
-            consent: authority.consent,
+            approvals: authority.approvals,
             budget: audit.ledger.budget.clone(),
             network: session.host.0.network.clone(),
             contacts: audit.contacts.clone(),

@@ -69,7 +69,7 @@ impl Session {
 
     /// In lines for a person: what `skill` may do in the workspace, and its [missing grants](Session::missing_grants).
     pub(crate) async fn describe_request(&self, skill: &Skill) -> Result<Vec<String>, Error> {
-        let workspace = match self.standing(skill).await?.request.workspace {
+        let workspace = match self.skill_state(skill).await?.request.workspace {
             Access::None => None,
             Access::Read => Some("read the workspace".to_owned()),
             Access::Write => Some("read and change the workspace".to_owned()),
@@ -88,7 +88,7 @@ impl Session {
         authority.grants.extend(grants.clone());
         self.view(Some(skill), &authority, &[])?;
         // The user agreed to the content that this session last showed them, whatever is there by now.
-        let shown = self.0.standings.lock().get(skill.dir()).and_then(|standing| standing.digest().map(str::to_owned));
+        let shown = self.0.skill_states.lock().get(skill.dir()).and_then(|state| state.digest().map(str::to_owned));
         let (name, folder) = (skill.name().into(), skill.dir().into());
         let skill = skill.clone();
         let digest = crate::sandbox::blocking(move || Ok(skill.grant_digest()?)).await?;

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Session;
-use super::audit::{Audit, Order};
+use super::audit::{Audit, Invocation};
 use super::authority::Authority;
 use crate::Error;
 use crate::files::Change;
@@ -95,13 +95,17 @@ impl Session {
     }
 
     /// A call's turn in the session's dry run, if it is one.
-    pub(super) async fn join_dry_run(&self, authority: &Authority, order: &Order) -> Result<Option<Turn>, Error> {
+    pub(super) async fn join_dry_run(
+        &self,
+        authority: &Authority,
+        invocation: &Invocation,
+    ) -> Result<Option<Turn>, Error> {
         if !self.is_dry_run() {
             return Ok(None);
         }
         let run = self.0.runs.current();
         let terms = Terms {
-            action: run.map_or_else(|| order.action(authority), |run| run.action.clone()),
+            action: run.map_or_else(|| invocation.action(authority), |run| run.action.clone()),
             writable: self.granted_for_writing(&authority.grants),
             max_write: authority.limits.written,
         };
@@ -129,8 +133,9 @@ impl Session {
             protection: self.protection(),
             scratch: self.0.scratch.clone(),
         })?;
-        let order = Order::new("apply", &Value::from(stored.action()), &authority.grants).of_dry_run(&stored.id);
-        let audit = Audit::begin(self, &authority, order, None);
+        let invocation =
+            Invocation::new("apply", &Value::from(stored.action()), &authority.grants).of_dry_run(&stored.id);
+        let audit = Audit::begin(self, &authority, invocation, None);
         let taken = stored.take_steps(&Files::new(view, audit.ledger.clone()));
         let effects = audit.close(taken.as_ref().map(|()| &Ending::Exited(0)));
         if let Some(conflict) = effects.conflicts.first() {

@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 
 use super::Host;
 use super::activation::Components;
-use super::authority::Standing;
+use super::authority::SkillState;
 use super::builder::PROJECT_ROOTS;
 use super::runs::Runs;
 use crate::Error;
@@ -17,7 +17,7 @@ use crate::event::{Event, Events};
 use crate::files::preview::DryRun;
 use crate::files::{Protection, Scratch};
 use crate::languages::{Context, Runtimes};
-use crate::policy::{Approver, Asker, Consent, Policy};
+use crate::policy::{Approvals, Approver, Policy, Prompter};
 use crate::skill::{Catalog, Skill};
 
 /// Sets up a [`Session`].
@@ -64,7 +64,7 @@ impl SessionBuilder {
         policy.workspace = policy.workspace.canonicalize().ok().filter(|path| path.is_dir()).ok_or_else(|| {
             Error::Invalid(format!("the workspace {} is not a folder; create it first", policy.workspace.display()))
         })?;
-        let asker = Arc::new(Asker { approver, store: host.0.grants.clone(), turn: Default::default() });
+        let prompter = Arc::new(Prompter { approver, store: host.0.grants.clone(), turn: Default::default() });
         let context = Context::new(host.shared().clone(), policy.offline);
         let session = Session(Arc::new(Inner {
             catalog: host.discover(),
@@ -72,9 +72,9 @@ impl SessionBuilder {
             host,
             policy,
             events,
-            consent: Arc::new(Consent::new(asker.clone(), None)),
-            asker,
-            standings: Mutex::default(),
+            approvals: Arc::new(Approvals::new(prompter.clone(), None)),
+            prompter,
+            skill_states: Mutex::default(),
             runs: Runs::default(),
             dry_run,
             protection: OnceLock::new(),
@@ -97,11 +97,11 @@ pub(super) struct Inner {
     pub host: Host,
     pub policy: Policy,
     pub events: Events,
-    pub asker: Arc<Asker>,
+    pub prompter: Arc<Prompter>,
     /// For commands outside any skill.
-    pub consent: Arc<Consent>,
+    pub approvals: Arc<Approvals>,
     /// By skill folder.
-    pub standings: Mutex<HashMap<PathBuf, Arc<Standing>>>,
+    pub skill_states: Mutex<HashMap<PathBuf, Arc<SkillState>>>,
     pub runs: Runs,
     pub dry_run: Arc<DryRun>,
     pub runtimes: Arc<Runtimes>,

@@ -49,7 +49,7 @@ impl Packages {
         call: &'a Call,
         may_mean: impl Fn(&str) -> bool,
     ) -> Supply<'a, R> {
-        let approved = call.consent.allowed().packages;
+        let approved = call.approvals.allowed().packages;
         let mut supply = Supply { service: self, registry, call, certain: Vec::new(), undecided: Vec::new() };
         for grant in call.grants.packages.iter().chain(approved.iter()).filter(|it| it.may_serve(R::ECOSYSTEM)) {
             let text = grant.requirement();
@@ -98,7 +98,7 @@ impl<R: Registry> Supply<'_, R> {
         }
         let packages = missing.iter().map(|spec| PackageGrant::new(R::ECOSYSTEM, spec.to_grant())).collect();
         let _pause = self.call.budget.clock.pause();
-        if self.call.consent.ask(Grants { packages, ..Grants::new() }).await {
+        if self.call.approvals.ask(Grants { packages, ..Grants::new() }).await {
             return Ok(());
         }
         let names: Vec<_> = missing.iter().map(|spec| spec.name()).collect();

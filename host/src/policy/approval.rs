@@ -39,7 +39,7 @@ pub trait Approver: Send + Sync {
 }
 
 /// A session's way to its user.
-pub(crate) struct Asker {
+pub(crate) struct Prompter {
     pub approver: Option<Arc<dyn Approver>>,
     pub store: GrantStore,
     /// Held while asking, so that questions come one at a time.
@@ -47,36 +47,36 @@ pub(crate) struct Asker {
 }
 
 /// A skill as it was at one moment.
-pub(crate) struct Subject {
+pub(crate) struct SkillIdentity {
     pub name: String,
     pub folder: PathBuf,
     /// `None` if the folder cannot be hashed. No grant is then stored or honoured.
     pub digest: Option<String>,
 }
 
-/// What the user has said of one subject, or of the commands outside any skill.
-pub(crate) struct Consent {
-    asker: Arc<Asker>,
-    pub subject: Option<Subject>,
+/// What the user has said of one skill, or of the commands outside any skill.
+pub(crate) struct Approvals {
+    prompter: Arc<Prompter>,
+    pub skill: Option<SkillIdentity>,
     denied: Mutex<Vec<Grants>>,
     allowed: Mutex<Grants>,
 }
 
-impl Consent {
-    pub fn new(asker: Arc<Asker>, subject: Option<Subject>) -> Self {
-        Self { asker, subject, denied: Mutex::default(), allowed: Mutex::default() }
+impl Approvals {
+    pub fn new(prompter: Arc<Prompter>, skill: Option<SkillIdentity>) -> Self {
+        Self { prompter, skill, denied: Mutex::default(), allowed: Mutex::default() }
     }
 
-    /// Whether the subject may have `grants`. The same question is asked once.
+    /// Whether the skill may have `grants`. The same question is asked once.
     pub async fn ask(&self, grants: Grants) -> bool {
-        let Some(approver) = &self.asker.approver else { return false };
-        let _turn = self.asker.turn.lock().await;
+        let Some(approver) = &self.prompter.approver else { return false };
+        let _turn = self.prompter.turn.lock().await;
         if grants.beyond(&self.allowed()).is_empty() {
             return true;
         } else if self.was_denied(&grants) {
             return false;
         }
-        let (skill, folder) = self.subject.as_ref().map(|it| (it.name.clone(), it.folder.clone())).unzip();
+        let (skill, folder) = self.skill.as_ref().map(|it| (it.name.clone(), it.folder.clone())).unzip();
         match approver.approve(ApprovalRequest { skill, folder, grants: grants.clone() }).await {
             Decision::Deny => {
                 self.denied.lock().push(grants);
@@ -89,7 +89,7 @@ impl Consent {
         true
     }
 
-    /// All that the subject has been allowed in this session.
+    /// All that the skill has been allowed in this session.
     pub fn allowed(&self) -> Grants {
         self.allowed.lock().clone()
     }
@@ -99,11 +99,11 @@ impl Consent {
     }
 
     fn remember(&self, grants: &Grants) {
-        let Some(Subject { name, folder, digest: Some(digest) }) = &self.subject else {
+        let Some(SkillIdentity { name, folder, digest: Some(digest) }) = &self.skill else {
             return tracing::warn!("the grant holds for this conversation only: there is no skill to bind it to");
         };
         let (skill, folder, digest) = (name.clone(), folder.clone(), digest.clone());
-        if let Err(error) = self.asker.store.add(StoredGrant { skill, folder, digest, grants: grants.clone() }) {
+        if let Err(error) = self.prompter.store.add(StoredGrant { skill, folder, digest, grants: grants.clone() }) {
             tracing::warn!("the grant holds for this conversation only: {error}");
         }
     }

@@ -18,7 +18,7 @@ mod store;
 use std::path::{Path, PathBuf};
 
 pub use approval::{ApprovalRequest, Approver, Decision};
-pub(crate) use approval::{Asker, Consent, Subject};
+pub(crate) use approval::{Approvals, Prompter, SkillIdentity};
 pub(crate) use budget::{Budget, Meter, Share};
 pub use grants::Grants;
 pub(crate) use hosts::{Endpoint, HostPattern};

@@ -13,7 +13,7 @@ use crate::net::Contacts;
 use crate::net::{Caller, Network};
 use crate::policy::Budget;
 use crate::policy::Stop;
-use crate::policy::{Consent, Grants, Refusal};
+use crate::policy::{Approvals, Grants, Refusal};
 use crate::programs::{Finder, Programs};
 use crate::skill::Links;
 
@@ -41,7 +41,7 @@ pub(crate) struct Call {
     pub skill_dir: Option<String>,
     pub grants: Grants,
     /// Asks the user for more, and knows what they have allowed since the call began.
-    pub consent: Arc<Consent>,
+    pub approvals: Arc<Approvals>,
     pub budget: Arc<Budget>,
     pub files: Files,
     pub network: Arc<Network>,

@@ -66,6 +66,17 @@ fn each_script_gets_its_verdict_and_none_is_run() {
 }
 
 #[test]
+fn doctor_and_grant_agree_on_a_skill_with_no_manifest() {
+    let world = world();
+    let missing = || world.run(&["doctor", "mixed", "--json"]).ok().json()["skills"][0]["missing_grants"].clone();
+    let before = missing();
+    assert_eq!((&before["packages"], &before["hosts"]), (&json!(["rare-tool"]), &json!([])));
+    world.run(&["grant", "mixed"]).ok();
+    assert_eq!(world.run(&["grant", "--json"]).ok().json()[0]["grants"], before);
+    assert_eq!(missing()["packages"], json!([]));
+}
+
+#[test]
 fn a_grant_settles_what_needed_it() {
     let verdicts = verdicts(&world(), &["--with=rare-tool", "--allow-run=vcs", "--allow-net=api.invalid"]);
     for script in ["header.py", "history.py", "web.py"] {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use futures::future::BoxFuture;
 use serde_json::json;
-use wasm_skill::{ApprovalRequest, Approver, Decision, Io, Session};
+use wasm_skill::{ApprovalRequest, Approver, Decision, Grants, Io, Need, Refusal, Session};
 
 use crate::support::{Output, World, on_terminal};
 
@@ -263,8 +263,52 @@ async fn an_approver_is_asked_once_for_exactly_what_is_missing() {
         assert_eq!(can_read(&world, &host.session(world.policy()).build().unwrap(), "probe").await, later);
         let [question] = &approver.1.lock().unwrap()[..] else { panic!("not one question") };
         assert_eq!(question.folder, Some(world.path("skills/probe")));
+        assert_eq!(question.grants.needs(), [Need::Read(world.path("home/notes"))]);
         assert_eq!(question.grants.describe(), [format!("read {}", world.at("home/notes"))]);
     }
+}
+
+#[tokio::test]
+async fn granting_the_needs_of_a_refusal_lifts_it() {
+    let world = World::with_probe();
+    world.write("home/notes", "private");
+    let session = world.session();
+    let (probe, steps) = (session.skill("probe").unwrap(), ["read".into(), world.at("home/notes")]);
+    let outcome = session.exec(&probe, "sdk.wasm", &steps, Io::capture()).await.unwrap();
+    let [refusal] = &outcome.effects.refusals[..] else { panic!("not one refusal") };
+    assert_eq!(refusal.needs, [Need::Read(world.path("home/notes"))]);
+
+    let logged = json!({ "action": refusal.action, "reason": refusal.reason, "flag": refusal.needs[0].flag() });
+    assert_eq!(json!(refusal), logged);
+    assert_eq!(&serde_json::from_value::<Refusal>(logged).unwrap(), refusal);
+
+    session.grant(&probe, Grants::new().allow(refusal.needs[0].clone()).unwrap()).await.unwrap();
+    assert!(can_read(&world, &session, "probe").await);
+}
+
+#[test]
+fn a_path_that_looks_like_a_flag_is_still_a_path() {
+    let world = World::with_probe();
+    world.write("home/--allow-write", "private");
+    let output = world.probe("--read-only", "read @/home/--allow-write").exits(1).never_shows("private");
+    output.says(&format!("wasm-skill grant {} --allow-read", world.at("skills/probe")));
+}
+
+#[test]
+fn needs_hold_no_value_of_a_secret() {
+    let needs = Grants::new().secret_value("KEY", "example.com", "hunter2").unwrap().needs();
+    assert_eq!(needs, [Need::Secret("KEY@example.com".parse().unwrap())]);
+    assert!(!format!("{needs:?}").contains("hunter2"));
+}
+
+#[tokio::test]
+async fn activation_names_what_is_asked_for_until_it_is_granted() {
+    let world = asking();
+    let (session, flag) = (world.session(), format!("--allow-read {}", world.at("home/notes")));
+    let probe = session.skill("probe").unwrap();
+    assert!(session.activate(&probe).await.unwrap().text().contains(&flag));
+    session.grant(&probe, session.diagnose(&probe).await.unwrap().missing_grants).await.unwrap();
+    assert!(!session.activate(&probe).await.unwrap().text().contains(&flag));
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use serde_json::json;
-use wasm_skill::{Diagnosis, Error, Grants, Host, Policy, ScriptStatus, Session, Skill};
+use wasm_skill::{Diagnosis, Host, Policy, ScriptStatus, Skill};
 
 use crate::list::{NO_SKILLS, one_line};
 use crate::options::GrantFlags;
@@ -35,8 +35,8 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     }
     let mut reports = Vec::new();
     for skill in &skills {
-        let (diagnosis, missing) = match examine(&session, skill).await {
-            Ok(both) => both,
+        let diagnosis = match session.diagnose(skill).await {
+            Ok(diagnosis) => diagnosis,
             Err(error) if args.skill.is_some() => return Err(error.into()),
             Err(error) => {
                 terminal::note(format_args!("skipped {}: {error}", skill.name()));
@@ -44,14 +44,14 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
             }
         };
         if args.json {
-            let Diagnosis { scripts, complete, unread, .. } = diagnosis;
+            let Diagnosis { scripts, complete, unread, missing_grants, .. } = diagnosis;
             let path = skill.dir().to_string_lossy();
             reports.push(json!({
                 "name": skill.name(), "path": path, "scripts": scripts, "complete": complete, "unread": unread,
-                "missing_grants": missing,
+                "missing_grants": missing_grants,
             }));
         } else {
-            print(skill, &diagnosis, &missing)?;
+            print(skill, &diagnosis)?;
         }
     }
     if args.json {
@@ -60,21 +60,13 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// The verdicts on a skill's scripts, and the grants that it lacks.
-async fn examine(session: &Session, skill: &Skill) -> Result<(Diagnosis, Grants), Error> {
-    let diagnosis = session.diagnose(skill).await?;
-    // Without a `skill.toml` a skill asks only for packages, which its scripts' findings name.
-    let asks = skill.dir().join("skill.toml").exists();
-    Ok((diagnosis, if asks { session.missing_grants(skill).await? } else { Grants::new() }))
-}
-
-fn print(skill: &Skill, diagnosis: &Diagnosis, missing: &Grants) -> std::io::Result<()> {
+fn print(skill: &Skill, diagnosis: &Diagnosis) -> std::io::Result<()> {
     terminal::print(one_line(&format!(
         "{}{}",
         skill.name(),
         if diagnosis.scripts.is_empty() && diagnosis.complete { ": no scripts" } else { "" }
     )))?;
-    for request in missing.describe() {
+    for request in diagnosis.missing_grants.describe() {
         terminal::print(format_args!("  needs a grant to {}", one_line(&request)))?;
     }
     print_scripts(diagnosis)

@@ -9,7 +9,7 @@ use super::rules::{git_part, is_git_directory, is_skill_file};
 use super::tree_lock::TreeLock;
 use super::walk::{Entry, Halt};
 use super::{Files, Kind, Result, path};
-use crate::policy::{Refusal, flag};
+use crate::policy::{Need, Refusal};
 
 /// What a new name is charged, so that empty files cannot fill the disk.
 pub(super) const ENTRY_BYTES: u64 = 4096;
@@ -81,7 +81,7 @@ impl Files {
             return Ok(());
         }
         let reason = "git would take its folder for a repository, and obey what is in it";
-        let flag = flag("--allow-write", folder.display());
-        Err(self.ledger.refuse(Refusal::new(format!("create {}", entry.guest), reason, Some(flag))))
+        let need = Need::Write(folder.into());
+        Err(self.ledger.refuse(Refusal::new(format!("create {}", entry.guest), reason, Some(need))))
     }
 }

@@ -94,11 +94,11 @@ impl Files {
     fn refuse(&self, guest: &str, host: Option<&Path>, intent: Intent) -> FileError {
         let real = host.map_or_else(|| real_meaning(guest), Path::to_owned);
         let view = self.view();
-        let (reason, flag) = view.rules.explain(&real, intent.needs());
+        let (reason, need) = view.rules.explain(&real, intent.needs());
         if intent == Intent::Write {
-            return self.ledger.refuse(Refusal::new(format!("write {guest}"), reason, flag));
+            return self.ledger.refuse(Refusal::new(format!("write {guest}"), reason, need));
         }
-        let refusal = Refusal::new(format!("read {guest}"), reason, flag);
+        let refusal = Refusal::new(format!("read {guest}"), reason, need);
         // A grant of something that is not there would help nobody.
         let exists = real.symlink_metadata().is_ok();
         if exists {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::rules::grant_flag;
+use super::rules::narrowest_grant;
 use super::scratch::real_meaning;
 use super::{HOME, path};
 use crate::files::Leftover;
@@ -45,7 +45,11 @@ impl Written {
         found.sort();
         found.dedup();
         let results = found.into_iter().filter(|guest| may_be_result(guest)).take(MAX_TOLD);
-        results.map(|path| Leftover { flag: grant_flag(&real_meaning(&path), Access::Write), path }).collect()
+        let leftover = |path: String| {
+            let need = narrowest_grant(&real_meaning(&path), Access::Write);
+            Leftover { flag: need.flag().unwrap_or_default(), path }
+        };
+        results.map(leftover).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use super::find::Intent;
 use super::view::Source;
 use super::walk::{Entry, Halt, MAX_PATH_BYTES, Place};
 use super::{Files, Kind, Result, path};
-use crate::policy::{Access, Refusal, flag};
+use crate::policy::{Access, Need, Refusal};
 
 impl Files {
     pub fn read_link(&self, path: &str) -> Result<String> {
@@ -63,8 +63,8 @@ impl Files {
     pub(super) fn check_link_is_not_searched(&self, link: &Entry) -> Result<()> {
         if link.is_granted() && self.view().rules.is_in_skills_folder(&link.host) {
             let reason = "skills are looked for wherever a link in a skills folder leads";
-            let flag = flag("--allow-write", link.host.display());
-            return Err(self.ledger.refuse(Refusal::new(format!("make a link at {}", link.guest), reason, Some(flag))));
+            let need = Need::Write(link.host.clone());
+            return Err(self.ledger.refuse(Refusal::new(format!("make a link at {}", link.guest), reason, Some(need))));
         }
         Ok(())
     }
@@ -96,8 +96,8 @@ impl Files {
     pub(super) fn check_not_sheltering(&self, entry: &Entry, verb: &str) -> Result<()> {
         let rules = &self.view().rules;
         let Some(below) = rules.sheltered_by(&entry.host).filter(|_| entry.is_granted()) else { return Ok(()) };
-        let (reason, flag) = ("a protected path lies below it", rules.explain(below, Access::Write).1);
-        Err(self.ledger.refuse(Refusal::new(format!("{verb} {}", entry.guest), reason, flag)))
+        let (reason, need) = ("a protected path lies below it", rules.explain(below, Access::Write).1);
+        Err(self.ledger.refuse(Refusal::new(format!("{verb} {}", entry.guest), reason, need)))
     }
 }
 

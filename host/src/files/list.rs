@@ -36,9 +36,9 @@ impl Files {
             if view.access(&folder.mount, &host) > Access::None {
                 memory.grow((size_of::<(String, Kind)>() + text.len()) as u64)?;
                 entries.push((text.to_owned(), kind));
-            } else if let (reason, flag @ Some(_)) = view.rules.explain(&host, Access::Read) {
+            } else if let (reason, need @ Some(_)) = view.rules.explain(&host, Access::Read) {
                 // Told only if the call fails, as it may when it cannot delete a folder that looks empty.
-                self.ledger.note(&Refusal::new(action(), reason, flag), true);
+                self.ledger.note(&Refusal::new(action(), reason, need), true);
             }
         }
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));

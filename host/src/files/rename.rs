@@ -80,8 +80,8 @@ impl Files {
             let (old, new) = (self.child(old, &name), self.child(new, &name));
             if let Some(end) = [&old, &new].into_iter().find(|end| kind == Kind::Other || end.access < Access::Write) {
                 let reason = format!("that would move {}, which is protected", end.guest);
-                let flag = self.view().rules.explain(&end.host, Access::Write).1.filter(|_| kind != Kind::Other);
-                return Err(self.ledger.refuse(Refusal::new(format!("move {}", moved.guest), reason, flag)));
+                let need = self.view().rules.explain(&end.host, Access::Write).1.filter(|_| kind != Kind::Other);
+                return Err(self.ledger.refuse(Refusal::new(format!("move {}", moved.guest), reason, need)));
             }
             bytes += (old.host.as_os_str().len() + new.host.as_os_str().len() + 2 * size_of::<Entry>()) as u64;
             match kind {

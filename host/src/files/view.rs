@@ -106,9 +106,7 @@ impl View {
         let mut all = Vec::from_iter(Some(workspace).filter(|workspace| workspace.access > Access::None));
         let skill_folders = layout.own_folder.into_iter().chain(layout.other_folders.iter().map(PathBuf::as_path));
         all.extend(skill_folders.map(|folder| real(folder, None, Access::Read, Origin::Skill)));
-        all.extend(grants.read.iter().map(|path| named(path, None, Access::Read)));
-        all.extend(grants.write.iter().map(|path| named(path, None, Access::Write)));
-        all.extend(grants.mounts.iter().map(|(at, (path, access))| named(path, Some(at.as_str()), *access)));
+        all.extend(grants.paths().map(|(path, at, access)| named(path, at, access)));
 
         let roots = all.iter().map(|it| Root { path: it.host.clone(), access: it.access, origin: it.origin }).collect();
         let mut view = Self {

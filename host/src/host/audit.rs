@@ -19,7 +19,7 @@ use crate::files::preview::Turn;
 use crate::files::{Closing, Ledger};
 use crate::net::Contacts;
 use crate::policy::Budget;
-use crate::policy::{Approvals, Grants, grant_command, grant_flags};
+use crate::policy::{Approvals, Grants, Need, flags, grant_command, needs_of};
 use crate::sandbox::{CallRecord, Ending, Verdict, blocking};
 
 const MAX_PATHS: usize = 1000;
@@ -126,10 +126,10 @@ impl Audit {
             Verdict::Failed => Closing::Failed,
             _ => Closing::Stopped,
         });
-        let lifting = self.approvals.skill.as_ref().zip(grant_flags(&effects.refusals));
+        let needs = needs_of(&effects.refusals);
         // `read_only` outranks a stored grant.
-        let lifting =
-            lifting.filter(|(_, flags)| !(self.session.0.policy.read_only && flags.contains("--allow-write")));
+        let is_futile = self.session.0.policy.read_only && needs.iter().any(|need| matches!(need, Need::Write(_)));
+        let lifting = self.approvals.skill.as_ref().zip(flags(&needs)).filter(|_| !is_futile);
         effects.grant_command = lifting.map(|(skill, flags)| grant_command(&skill.folder, &flags));
         let Effects { read, changes, rolled_back, conflicts, refusals, .. } = &effects;
         let (skill, mut abridger) = (self.approvals.skill.as_ref(), Abridger::new(&self.grants));

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Session;
-use super::grants::explicit_packages;
 use crate::Error;
 use crate::files::{Layout, View};
-use crate::policy::{Access, Approvals, Grants, Limits, Refusal, Request, SkillIdentity, StoredGrant};
+use crate::policy::{Access, Approvals, Grants, Limits, Need, Refusal, Request, SkillIdentity, StoredGrant};
 use crate::sandbox::blocking;
 use crate::skill::Skill;
 use crate::storage::real_path;
@@ -45,21 +44,12 @@ pub(super) enum Code {
 }
 
 impl Session {
-    /// What `skill` asks for and has not been granted in any way: in its `skill.toml`, and the packages that it
-    /// declares elsewhere. Paths are real paths.
-    pub async fn missing_grants(&self, skill: &Skill) -> Result<Grants, Error> {
+    /// What a call of `skill` would have now, without asking anyone, and what more its `skill.toml` asks for.
+    pub(super) async fn present_and_missing(&self, skill: &Skill) -> Result<(Grants, Grants), Error> {
         let state = self.skill_state(skill).await?;
         let authority = self.granted(&state, self.host().0.grants.get(skill.dir())?);
-        let mut missing = self.missing(skill, &state, &authority)?;
-        let findings = self.diagnose_sources(skill).await?.scripts.into_iter().flat_map(|script| script.findings);
-        missing.packages = explicit_packages(skill, missing.packages).await?;
-        missing.packages.extend(findings.filter_map(|finding| finding.package));
-        Ok(missing)
-    }
-
-    /// What a call of `skill` would have now, without asking anyone.
-    pub(super) async fn present_grants(&self, skill: &Skill) -> Result<Grants, Error> {
-        Ok(self.granted(&*self.skill_state(skill).await?, self.host().0.grants.get(skill.dir())?).grants)
+        let missing = self.missing(skill, &state, &authority)?;
+        Ok((authority.grants, missing))
     }
 
     /// What a call gets outside any skill.
@@ -86,7 +76,8 @@ impl Session {
         let has_changed = stored.as_ref().is_some_and(|stored| Some(stored.digest.as_str()) != state.digest());
         let mut authority = self.granted(&state, stored.clone());
         // A package is asked for when a script needs it.
-        let missing = Grants { packages: Default::default(), ..self.missing(skill, &state, &authority)? };
+        let mut missing = self.missing(skill, &state, &authority)?;
+        missing.packages = Default::default();
         if missing.is_empty() {
             if has_changed {
                 let reason = "the skill has changed since; review it, and grant or revoke again";
@@ -98,7 +89,7 @@ impl Session {
         } else {
             let action = format!("give {} what it asks for ({})", skill.name(), missing.describe().join("; "));
             let reason = if has_changed { "it has changed since it was granted" } else { "that has not been granted" };
-            let refusal = Refusal::new(action, reason, Some(missing.flags()));
+            let refusal = Refusal::new(action, reason, missing.needs());
             authority.withheld = Some((refusal, state.approvals.was_denied(&missing)));
         }
         Ok(authority)
@@ -137,16 +128,16 @@ impl Session {
         stored.into_iter().filter(|it| Some(it.digest.as_str()) == state.digest()).for_each(|it| own.extend(it.grants));
         // The user agreed to a real path. One that has gone or become a link since is no longer that.
         let is_intact = |path: &PathBuf| path.parent().is_none_or(Path::is_dir) && real_path(path) == *path;
-        own.read.retain(is_intact);
-        own.write.retain(is_intact);
-        if policy.read_only {
-            let overlaps = |path: &PathBuf| path.starts_with(self.workspace()) || self.workspace().starts_with(path);
-            own.read.extend(own.write.extract_if(.., overlaps));
-        }
+        let overlaps = |path: &PathBuf| path.starts_with(self.workspace()) || self.workspace().starts_with(path);
+        let own = own.filter_map(|need| match need {
+            Need::Read(path) | Need::Write(path) if !is_intact(&path) => None,
+            Need::Write(path) if policy.read_only && overlaps(&path) => Some(Need::Read(path)),
+            other => Some(other),
+        });
         let mut grants = policy.grants.clone();
         grants.extend(own);
         Authority {
-            limits: state.request.limits.apply(grants.limits, policy.limits),
+            limits: state.request.limits.apply(grants.limits(), policy.limits),
             workspace: state.request.workspace.min(if policy.read_only { Access::Read } else { Access::Write }),
             grants,
             approvals: state.approvals.clone(),
@@ -156,14 +147,22 @@ impl Session {
 
     fn missing(&self, skill: &Skill, state: &SkillState, authority: &Authority) -> Result<Grants, Error> {
         let asked = &state.request.grants;
-        let mut missing = asked.beyond(&authority.grants);
-        missing.limits = asked.limits.beyond(authority.grants.limits, self.0.policy.limits);
-        if !(asked.read.is_empty() && asked.write.is_empty()) {
+        // Limits also depend on the policy, and paths on what lies above them.
+        let mut missing = asked.beyond(&authority.grants).filter_map(|need| match need {
+            Need::Read(_) | Need::Write(_) => None,
+            other => (!other.is_limit()).then_some(other),
+        });
+        for limit in asked.limits().beyond(authority.grants.limits(), self.0.policy.limits).needs() {
+            missing.insert(limit);
+        }
+        if asked.paths().next().is_some() {
             let view = self.view(Some(skill), authority, &[])?;
-            let real = asked.clone().with_real_paths(self.workspace());
             let lacks = |path: &PathBuf, needed| view.access_to(path).is_some_and(|access| access < needed);
-            missing.read = real.read.into_iter().filter(|path| lacks(path, Access::Read)).collect();
-            missing.write = real.write.into_iter().filter(|path| lacks(path, Access::Write)).collect();
+            missing.extend(asked.clone().with_real_paths(self.workspace()).filter_map(|need| match &need {
+                Need::Read(path) => lacks(path, Access::Read).then_some(need),
+                Need::Write(path) => lacks(path, Access::Write).then_some(need),
+                _ => None,
+            }));
         }
         Ok(missing)
     }
@@ -183,10 +182,11 @@ impl Session {
 
 impl Grants {
     /// With each path as what it means from `workspace` now, so that the user sees where a link leads.
-    pub(super) fn with_real_paths(mut self, workspace: &Path) -> Self {
-        for paths in [&mut self.read, &mut self.write] {
-            *paths = paths.iter().map(|path| real_path(&workspace.join(path))).collect();
-        }
-        self
+    pub(super) fn with_real_paths(self, workspace: &Path) -> Self {
+        self.filter_map(|need| match need {
+            Need::Read(path) => Some(Need::Read(real_path(&workspace.join(path)))),
+            Need::Write(path) => Some(Need::Write(real_path(&workspace.join(path)))),
+            other => Some(other),
+        })
     }
 }

@@ -7,6 +7,7 @@ use crate::Error;
 use crate::languages::survey::decide_bare_names;
 use crate::policy::{Access, Ecosystem, Grants, PackageGrants, StoredGrant};
 use crate::programs::WriteRoots;
+use crate::sandbox::blocking;
 use crate::skill::{Skill, SkillError};
 use crate::storage::real_path;
 
@@ -50,9 +51,8 @@ impl Host {
 }
 
 /// `packages` as they are shown and stored for `skill`. A bare name that it does not use is Python's.
-pub(super) async fn explicit_packages(skill: &Skill, packages: PackageGrants) -> Result<PackageGrants, Error> {
-    let folder = skill.dir().to_owned();
-    crate::sandbox::blocking(move || Ok(decide_bare_names(&folder, &packages).decided(|_| Some(Ecosystem::Pypi)))).await
+pub(super) fn explicit_packages(skill: &Skill, packages: &PackageGrants) -> PackageGrants {
+    decide_bare_names(skill.dir(), packages).decided(|_| Some(Ecosystem::Pypi))
 }
 
 impl Session {
@@ -63,18 +63,18 @@ impl Session {
 
     /// As real paths.
     pub(super) fn granted_for_writing(&self, grants: &Grants) -> Vec<PathBuf> {
-        let mounts = grants.mounts.values().filter(|(_, access)| *access == Access::Write).map(|(path, _)| path);
-        grants.write.iter().chain(mounts).map(|path| real_path(&self.workspace().join(path))).collect()
+        let written = grants.paths().filter(|(.., access)| *access == Access::Write);
+        written.map(|(path, ..)| real_path(&self.workspace().join(path))).collect()
     }
 
-    /// In lines for a person: what `skill` may do in the workspace, and its [missing grants](Session::missing_grants).
-    pub(crate) async fn describe_request(&self, skill: &Skill) -> Result<Vec<String>, Error> {
+    /// In lines for a person: what `skill` may do in the workspace, and the grants that it is `missing`.
+    pub(crate) async fn describe_request(&self, skill: &Skill, missing: &Grants) -> Result<Vec<String>, Error> {
         let workspace = match self.skill_state(skill).await?.request.workspace {
             Access::None => None,
             Access::Read => Some("read the workspace".to_owned()),
             Access::Write => Some("read and change the workspace".to_owned()),
         };
-        Ok(workspace.into_iter().chain(self.missing_grants(skill).await?.describe()).collect())
+        Ok(workspace.into_iter().chain(missing.describe()).collect())
     }
 
     /// Stores `grants` for `skill`, beside those that it has. They hold in every workspace and every session with this
@@ -83,7 +83,8 @@ impl Session {
     /// Call this only for what the user has agreed to.
     pub async fn grant(&self, skill: &Skill, grants: Grants) -> Result<Grants, Error> {
         let mut grants = grants.with_real_paths(self.workspace());
-        grants.packages = explicit_packages(skill, grants.packages).await?;
+        let (owned, packages) = (skill.clone(), grants.packages.clone());
+        grants.packages = blocking(move || Ok(explicit_packages(&owned, &packages))).await?;
         let mut authority = self.own_authority();
         authority.grants.extend(grants.clone());
         self.view(Some(skill), &authority, &[])?;
@@ -91,7 +92,7 @@ impl Session {
         let shown = self.0.skill_states.lock().get(skill.dir()).and_then(|state| state.digest().map(str::to_owned));
         let (name, folder) = (skill.name().into(), skill.dir().into());
         let skill = skill.clone();
-        let digest = crate::sandbox::blocking(move || Ok(skill.grant_digest()?)).await?;
+        let digest = blocking(move || Ok(skill.grant_digest()?)).await?;
         if shown.is_some_and(|shown| shown != digest) {
             return Err(Error::Invalid("the skill has just changed; review it and grant again".into()));
         }

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use super::addresses::is_public;
 use super::{Fault, Network};
-use crate::policy::{Endpoint, Grants, Refusal, flag};
+use crate::policy::{Endpoint, Grants, Need, Refusal};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Route {
@@ -16,11 +16,11 @@ pub(super) enum Route {
 
 impl Route {
     pub async fn find(network: &Network, grants: &Grants, endpoint: &Endpoint) -> Result<Self, Fault> {
-        let refuse = |reason: String, to_grant: &Endpoint| {
-            Fault::Refused(Refusal::new(format!("connect to {endpoint}"), reason, Some(flag("--allow-net", to_grant))))
+        let refuse = |reason: String, lacking: &Endpoint| {
+            Fault::Refused(Refusal::new(format!("connect to {endpoint}"), reason, lacking.to_grant().map(Need::Host)))
         };
         // Before the lookup, which would itself carry the name out.
-        if !grants.net.iter().any(|pattern| pattern.matches(endpoint)) {
+        if !grants.hosts().any(|pattern| pattern.matches(endpoint)) {
             return Err(refuse("that host is not granted".into(), endpoint));
         }
         let found = match endpoint.address() {
@@ -52,7 +52,7 @@ impl Route {
 }
 
 fn may_reach(grants: &Grants, address: IpAddr, port: u16) -> bool {
-    let mut at_port = grants.net.iter().filter(|pattern| pattern.has_port(port));
+    let mut at_port = grants.hosts().filter(|pattern| pattern.has_port(port));
     is_public(address)
         || at_port.any(|pattern| pattern.address() == Some(address) || pattern.is_localhost() && address.is_loopback())
 }

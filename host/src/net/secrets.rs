@@ -10,7 +10,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::connect::Destination;
 use super::scrub::Scrubber;
 use super::{Fault, Request};
-use crate::policy::{Grants, Refusal, SecretGrant, SecretValue, flag};
+use crate::policy::{Grants, Need, Refusal, SecretGrant, SecretValue};
 
 const ESCAPED_IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -43,8 +43,9 @@ impl<'a> Secrets<'a> {
             let in_place =
                 request.headers.values().any(in_header) || is_in(request.url.query().unwrap_or("").as_bytes());
             let is_granted = self.known.iter().any(|(secret, _)| secret.name == *name && secret.host.matches(endpoint));
-            let (reason, flag) = if in_place && !is_granted {
-                ("it is granted for another host", Some(flag("--secret", format_args!("{name}@{endpoint}"))))
+            let (reason, need) = if in_place && !is_granted {
+                let secret = endpoint.to_grant().map(|host| SecretGrant { name: name.clone(), host });
+                ("it is granted for another host", secret.map(Need::Secret))
             } else if in_place && !self.is_private() {
                 ("plain HTTP would expose it, so use https", None)
             } else if is_in(request.url.path().as_bytes()) || is_in(&request.body) {
@@ -52,7 +53,7 @@ impl<'a> Secrets<'a> {
             } else {
                 return None;
             };
-            Some(Refusal::new(format!("send the secret {name} to {endpoint}"), reason, flag))
+            Some(Refusal::new(format!("send the secret {name} to {endpoint}"), reason, need))
         });
         refusals.collect()
     }

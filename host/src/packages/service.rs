@@ -8,7 +8,7 @@ use tracing::Instrument;
 
 use super::{Downloader, Registry, Set, Spec, Staging};
 use crate::Error;
-use crate::policy::{Ecosystem, Grants, PackageGrant, Refusal};
+use crate::policy::{Ecosystem, Grants, Need, PackageGrant, Refusal};
 use crate::sandbox::Call;
 
 /// Installing stops the clock and fills the disk outside any quota, so a session gets only so many tries.
@@ -96,16 +96,17 @@ impl<R: Registry> Supply<'_, R> {
         if missing.is_empty() {
             return Ok(());
         }
-        let packages = missing.iter().map(|spec| PackageGrant::new(R::ECOSYSTEM, spec.to_grant())).collect();
+        let asked =
+            Grants::of(missing.iter().map(|spec| Need::Package(PackageGrant::new(R::ECOSYSTEM, spec.to_grant()))));
         let _pause = self.call.budget.clock.pause();
-        if self.call.approvals.ask(Grants { packages, ..Grants::new() }).await {
+        if self.call.approvals.ask(asked).await {
             return Ok(());
         }
         let names: Vec<_> = missing.iter().map(|spec| spec.name()).collect();
-        let flags: Vec<_> = names.iter().map(|name| PackageGrant::new(R::ECOSYSTEM, *name).flag()).collect();
+        let needs = names.iter().map(|name| Need::Package(PackageGrant::new(R::ECOSYSTEM, *name)));
         let action = format!("install the {} package {}", R::TITLE, names.join(", "));
         let reason = "only well-known packages are installed without a grant";
-        Err(Refusal::new(action, reason, Some(flags.join(" "))).into())
+        Err(Refusal::new(action, reason, needs).into())
     }
 
     /// Whether a bare name allows `wanted`. It then belongs to this ecosystem for the rest of the session.

@@ -10,7 +10,7 @@ use crate::Error;
 
 /// `HOST[:PORT]` as a user grants it, in one canonical spelling. Without a port it means every port.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct HostPattern {
+pub struct HostPattern {
     hosts: Hosts,
     port: Option<u16>,
 }
@@ -46,6 +46,10 @@ impl Endpoint {
         Self { host, port }
     }
 
+    pub fn to_grant(&self) -> Option<HostPattern> {
+        HostPattern::only(&self.host, Some(self.port))
+    }
+
     /// Its address, unless it is a name.
     pub fn address(&self) -> Option<IpAddr> {
         address(&self.host)
@@ -57,7 +61,13 @@ impl Endpoint {
 }
 
 impl HostPattern {
-    pub fn matches(&self, endpoint: &Endpoint) -> bool {
+    /// The grant of just this host, if one can name it. A URL's host may be `*`, which as a grant would mean all.
+    pub(crate) fn only(host: &Host, port: Option<u16>) -> Option<Self> {
+        let hosts = Hosts::One(self::host(&host.to_string())?);
+        (port != Some(0)).then_some(Self { hosts, port })
+    }
+
+    pub(crate) fn matches(&self, endpoint: &Endpoint) -> bool {
         self.has_port(endpoint.port)
             && match (&self.hosts, &endpoint.host) {
                 (Hosts::Any, _) => true,
@@ -77,16 +87,16 @@ impl HostPattern {
             }
     }
 
-    pub fn has_port(&self, port: u16) -> bool {
+    pub(crate) fn has_port(&self, port: u16) -> bool {
         self.port.is_none_or(|own| own == port)
     }
 
     /// The address that it names, if it names one.
-    pub fn address(&self) -> Option<IpAddr> {
+    pub(crate) fn address(&self) -> Option<IpAddr> {
         if let Hosts::One(host) = &self.hosts { address(host) } else { None }
     }
 
-    pub fn is_localhost(&self) -> bool {
+    pub(crate) fn is_localhost(&self) -> bool {
         matches!(&self.hosts, Hosts::One(host) if is_localhost(host))
     }
 
@@ -179,6 +189,14 @@ impl fmt::Display for Endpoint {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_grant_for_an_endpoint_is_never_a_wildcard() {
+        let grant = |url: &str| Endpoint::of(&url.parse().unwrap()).unwrap().to_grant().map(|it| it.to_string());
+        assert_eq!(grant("https://Example.com./").unwrap(), "example.com:443");
+        assert_eq!(grant("http://[::1]:81/").unwrap(), "[::1]:81");
+        assert_eq!([grant("http://*/"), grant("http://*.com/"), grant("http://example.com:0/")], [None, None, None]);
+    }
 
     fn allows(pattern: &str, url: &str) -> bool {
         pattern.parse::<HostPattern>().unwrap().matches(&Endpoint::of(&url.parse().unwrap()).unwrap())

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
 use super::Limits;
@@ -46,22 +45,6 @@ impl LimitChanges {
             open_files: own.open_files.unwrap_or(policy.open_files),
             depth: own.depth.map_or(policy.depth, |depth| u32::try_from(depth).unwrap_or(u32::MAX)),
         }
-    }
-
-    /// Each as its flag, with the value.
-    pub fn flags(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let size = |bytes: Option<u64>| bytes.map(|bytes| ByteSize(bytes).to_string().replace(' ', ""));
-        let time = self.time_ms.map(|ms| humantime::format_duration(Duration::from_millis(ms)).to_string());
-        [
-            ("--timeout", time),
-            ("--max-memory", size(self.memory)),
-            ("--max-output", size(self.output)),
-            ("--max-write", size(self.written)),
-            ("--max-open-files", self.open_files.map(|count| count.to_string())),
-            ("--max-depth", self.depth.map(|count| count.to_string())),
-        ]
-        .into_iter()
-        .filter_map(|(flag, value)| Some((flag, value?)))
     }
 
     fn left_open_by(self, policy: Limits) -> Self {

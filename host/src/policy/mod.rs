@@ -2,11 +2,12 @@
 
 mod approval;
 mod budget;
-mod describe;
+mod flags;
 mod grants;
 mod hosts;
 mod limit_changes;
 mod limits;
+mod need;
 mod packages;
 pub(crate) mod protected;
 mod refusal;
@@ -20,16 +21,21 @@ use std::path::{Path, PathBuf};
 pub use approval::{ApprovalRequest, Approver, Decision};
 pub(crate) use approval::{Approvals, Prompter, SkillIdentity};
 pub(crate) use budget::{Budget, Meter, Share};
+pub(crate) use flags::{Remedy, flag, flags, grant_command};
 pub use grants::Grants;
-pub(crate) use hosts::{Endpoint, HostPattern};
+pub(crate) use hosts::Endpoint;
+pub use hosts::HostPattern;
 pub(crate) use limit_changes::LimitChanges;
 pub use limits::Limits;
-pub(crate) use packages::{Ecosystem, PackageGrant, PackageGrants};
+pub use need::Need;
+pub(crate) use packages::PackageGrants;
+pub use packages::{Ecosystem, PackageGrant};
 pub use refusal::Refusal;
-pub(crate) use refusal::{flag, grant_command, grant_flags};
+pub(crate) use refusal::needs_of;
 pub(crate) use request::Request;
 pub use request::validate;
-pub(crate) use secrets::{SecretGrant, SecretValue};
+pub use secrets::SecretGrant;
+pub(crate) use secrets::SecretValue;
 pub use stop::Stop;
 pub(crate) use store::GrantStore;
 pub use store::StoredGrant;
@@ -79,7 +85,9 @@ impl Policy {
         if folder.parent().is_none() || home.is_some_and(|home| home.starts_with(&folder)) {
             let action = format!("use {} as the workspace", folder.display());
             let reason = "a skill would get the whole home folder, so work in a project's folder instead";
-            return Err(Refusal::new(action, reason, Some(flag("--workspace", folder.display()))).into());
+            // Naming the workspace is no grant, so it has a flag and no need.
+            let flag = Some(flag("--workspace", folder.display()));
+            return Err(Refusal { flag, ..Refusal::new(action, reason, None) }.into());
         }
         Ok(Self::new(folder))
     }

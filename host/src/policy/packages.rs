@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use super::flag;
+use crate::Error;
 
 /// A family of packages that share one set of names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Ecosystem {
+#[non_exhaustive]
+pub enum Ecosystem {
+    /// Python's.
     Pypi,
+    /// JavaScript's.
     Npm,
 }
 
@@ -35,19 +38,20 @@ enum Scope {
 
 /// Leave to install one package, with all that it needs.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct PackageGrant {
+pub struct PackageGrant {
     /// A name, perhaps with versions, in the ecosystem's own syntax.
     requirement: String,
     scope: Scope,
 }
 
 impl PackageGrant {
+    /// `requirement` is a name, perhaps with versions, in the ecosystem's own syntax.
     pub fn new(ecosystem: Ecosystem, requirement: impl Into<String>) -> Self {
         Self { requirement: requirement.into(), scope: Scope::Only(ecosystem) }
     }
 
     /// Reads what `--with` takes. Without a prefix, the way that versions are written tells the ecosystem.
-    pub fn parse(text: &str) -> Self {
+    pub(crate) fn parse(text: &str) -> Self {
         if let Some(grant) = Self::with_prefix(text) {
             grant
         } else if text.contains('@') {
@@ -59,20 +63,30 @@ impl PackageGrant {
         }
     }
 
-    /// Reads an entry of a stored grant of format version 1.
-    pub(super) fn of_version_1(text: &str) -> Self {
-        Self::with_prefix(text).unwrap_or_else(|| Self { requirement: text.into(), scope: Scope::Everywhere })
+    /// Reads an entry of a stored grant of format `version`.
+    pub(super) fn from_stored(text: &str, version: u32) -> Result<Self, Error> {
+        match Self::with_prefix(text) {
+            Some(grant) => Ok(grant),
+            None if version <= 1 => Ok(Self { requirement: text.into(), scope: Scope::Everywhere }),
+            None => Err(Error::Invalid(format!("the package {text} names no ecosystem"))),
+        }
     }
 
-    pub(super) fn with_prefix(text: &str) -> Option<Self> {
+    /// As it is stored: once for each ecosystem, with the prefix.
+    pub(super) fn explicit_forms(&self) -> Vec<String> {
+        self.explicit().iter().map(ToString::to_string).collect()
+    }
+
+    fn with_prefix(text: &str) -> Option<Self> {
         Ecosystem::ALL.into_iter().find_map(|it| Some(Self::new(it, text.strip_prefix(it.prefix())?)))
     }
 
+    /// A name, perhaps with versions, and with no prefix.
     pub fn requirement(&self) -> &str {
         &self.requirement
     }
 
-    pub fn is_undecided(&self) -> bool {
+    pub(crate) fn is_undecided(&self) -> bool {
         self.scope == Scope::Undecided
     }
 
@@ -81,12 +95,8 @@ impl PackageGrant {
         !matches!(self.scope, Scope::Only(other) if other != ecosystem)
     }
 
-    pub fn flag(&self) -> String {
-        flag("--with", self)
-    }
-
     /// As JSON output has it, where only npm's packages have a prefix.
-    pub fn short_form(&self) -> String {
+    pub(crate) fn short_form(&self) -> String {
         if self.scope == Scope::Only(Ecosystem::Npm) { self.to_string() } else { self.requirement.clone() }
     }
 
@@ -114,7 +124,7 @@ impl PackageGrant {
         }
     }
 
-    fn covers(&self, asked: &Self) -> bool {
+    pub(super) fn covers(&self, asked: &Self) -> bool {
         let in_scope = match asked.scope {
             Scope::Only(ecosystem) => self.may_serve(ecosystem),
             Scope::Undecided | Scope::Everywhere => true,
@@ -161,18 +171,8 @@ impl PackageGrants {
         decided
     }
 
-    /// Those that `granted` does not cover.
-    pub(super) fn beyond(&self, granted: &Self) -> Self {
-        self.iter().filter(|asked| !granted.iter().any(|grant| grant.covers(asked))).cloned().collect()
-    }
-
     pub(super) fn short_forms(&self) -> BTreeSet<String> {
         self.iter().map(PackageGrant::short_form).collect()
-    }
-
-    /// As they are stored: each with its prefix.
-    pub(super) fn explicit_forms(&self) -> BTreeSet<String> {
-        self.iter().flat_map(PackageGrant::explicit).map(|grant| grant.to_string()).collect()
     }
 }
 

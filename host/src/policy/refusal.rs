@@ -1,12 +1,13 @@
 //! Telling people what was refused, and what would allow it.
 
 use std::fmt::{self, Display};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Need, flags};
+
 /// Something that the policy did not allow.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Refusal {
     /// What was tried, such as `write /etc/hosts`.
@@ -15,11 +16,26 @@ pub struct Refusal {
     pub reason: String,
     /// The command-line flag that would allow it, if any would.
     pub flag: Option<String>,
+    /// The grants that would allow it. They are not serialised, so a record from the log has only `flag`.
+    #[serde(skip)]
+    pub needs: Vec<Need>,
 }
 
 impl Refusal {
-    pub(crate) fn new(action: impl Into<String>, reason: impl Into<String>, flag: Option<String>) -> Self {
-        Self { action: action.into(), reason: reason.into(), flag }
+    pub(crate) fn new(
+        action: impl Into<String>,
+        reason: impl Into<String>,
+        needs: impl IntoIterator<Item = Need>,
+    ) -> Self {
+        let needs = Vec::from_iter(needs);
+        Self { action: action.into(), reason: reason.into(), flag: flags(&needs), needs }
+    }
+}
+
+/// Goes by what is serialised, so that a refusal from the log equals the one that was written.
+impl PartialEq for Refusal {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.action, &self.reason, &self.flag) == (&other.action, &other.reason, &other.flag)
     }
 }
 
@@ -32,26 +48,13 @@ impl Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-/// A flag with its value, safe to paste into a shell: guests choose these values.
-pub(crate) fn flag(name: &str, value: impl Display) -> String {
-    let value = value.to_string().replace('\0', "");
-    format!("{name} {}", shlex::try_quote(&value).unwrap_or_default())
-}
-
-/// The flags that would lift `refusals`, as far as `wasm-skill grant` takes them.
-pub(crate) fn grant_flags(refusals: &[Refusal]) -> Option<String> {
-    const TAKEN: [&str; 5] = ["--allow-", "--secret ", "--with ", "--timeout ", "--max-"];
-    let mut flags: Vec<&str> = Vec::new();
-    for flag in refusals.iter().filter_map(|refusal| refusal.flag.as_deref()) {
-        let is_there = |earlier: &&str| format!("{earlier} ").contains(&format!("{flag} "));
-        if TAKEN.iter().any(|start| flag.starts_with(start)) && !flags.iter().any(is_there) {
-            flags.push(flag);
+/// The grants that would lift `refusals`, each once.
+pub(crate) fn needs_of(refusals: &[Refusal]) -> Vec<Need> {
+    let mut needs = Vec::new();
+    for need in refusals.iter().flat_map(|refusal| &refusal.needs) {
+        if !needs.contains(need) {
+            needs.push(need.clone());
         }
     }
-    (!flags.is_empty()).then(|| flags.join(" "))
-}
-
-/// The command that stores `flags` for a skill. Its folder names it wherever the user's terminal is.
-pub(crate) fn grant_command(folder: &Path, flags: &str) -> String {
-    format!("{} {flags}", flag("wasm-skill grant", folder.display()))
+    needs
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 
-use super::{Access, Grants, LimitChanges, PackageGrant};
+use super::{Access, Grants, LimitChanges, Need};
 use crate::Error;
 use crate::skill::manifest::{self, Manifest, ManifestLimits, Workspace};
 use crate::skill::{Problem, Skill, SkillError};
@@ -27,17 +27,26 @@ impl Request {
 
     fn from_manifest(manifest: Manifest) -> Result<Self, Error> {
         let limits = limits(&manifest.limits)?;
-        let mut grants = Grants {
-            read: manifest.read.iter().map(|path| expand(path)).collect::<Result<_, _>>()?,
-            write: manifest.write.iter().map(|path| expand(path)).collect::<Result<_, _>>()?,
-            net: manifest.hosts.iter().map(|host| host.parse()).collect::<Result<_, _>>()?,
-            secrets: manifest.secrets.iter().map(|secret| secret.parse()).collect::<Result<_, _>>()?,
-            host_env: manifest.env.into_iter().map(variable).collect::<Result<_, _>>()?,
-            packages: manifest.packages.iter().map(|text| PackageGrant::parse(text)).collect(),
-            limits: limits.above_defaults(),
-            ..Grants::default()
-        };
-        grants = manifest.programs.iter().try_fold(grants, |grants, program| grants.allow_run(program))?;
+        let mut grants = Grants::of(limits.above_defaults().needs());
+        for path in &manifest.read {
+            grants = grants.allow_read(expand(path)?);
+        }
+        for path in &manifest.write {
+            grants = grants.allow_write(expand(path)?);
+        }
+        for host in &manifest.hosts {
+            grants = grants.allow_net(host)?;
+        }
+        for secret in &manifest.secrets {
+            grants = grants.allow(Need::Secret(secret.parse()?))?;
+        }
+        for name in manifest.env {
+            grants = grants.allow_env(variable(name)?);
+        }
+        for program in &manifest.programs {
+            grants = grants.allow_run(program)?;
+        }
+        grants = manifest.packages.iter().fold(grants, Grants::allow_package);
         let workspace = match manifest.workspace {
             Workspace::None => Access::None,
             Workspace::Read => Access::Read,

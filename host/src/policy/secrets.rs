@@ -8,13 +8,16 @@ use crate::Error;
 
 /// `NAME@HOST[:PORT]`: where one secret may be sent.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct SecretGrant {
+#[non_exhaustive]
+pub struct SecretGrant {
+    /// The variable that holds it.
     pub name: String,
+    /// The host that may be sent it.
     pub host: HostPattern,
 }
 
 impl SecretGrant {
-    pub fn new(name: &str, host: &str) -> Result<Self, Error> {
+    pub(crate) fn new(name: &str, host: &str) -> Result<Self, Error> {
         // The errors quote nothing: someone who mixes up the syntax has typed the value here.
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
             let remedy = "name the environment variable that holds a secret, as in API_KEY@api.example.com";
@@ -30,7 +33,7 @@ impl SecretGrant {
     }
 
     /// What guests find in the variable. It survives URL encoding, and none is the start of another.
-    pub fn placeholder(&self) -> String {
+    pub(crate) fn placeholder(&self) -> String {
         format!("wasm-skill-secret-{}-placeholder", self.name)
     }
 }

@@ -1,13 +1,13 @@
 //! Grants that outlast a session. Each holds for one skill folder, for as long as its content stays the same.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Grants, LimitChanges, PackageGrant};
+use super::need::Stored;
+use super::{Grants, Need};
 use crate::Error;
 use crate::storage::{check_version, open_private, write_atomically};
 
@@ -34,57 +34,15 @@ struct File {
     skill: String,
     folder: PathBuf,
     digest: String,
-    grants: Written,
+    grants: Stored,
 }
 
-/// [`Grants`] with the keys of `skill.toml`. The value of a secret has no place here.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Written {
-    read: BTreeSet<PathBuf>,
-    write: BTreeSet<PathBuf>,
-    hosts: Vec<String>,
-    env: BTreeSet<String>,
-    variables: BTreeMap<String, String>,
-    secrets: Vec<String>,
-    programs: BTreeSet<String>,
-    packages: BTreeSet<String>,
-    limits: LimitChanges,
-}
-
-impl From<Grants> for Written {
-    fn from(grants: Grants) -> Self {
-        let Grants { read, write, host_env: env, env: variables, programs, packages, limits, .. } = grants;
-        let packages = packages.short_forms();
-        let hosts = grants.net.iter().map(ToString::to_string).collect();
-        let secrets = grants.secrets.iter().map(ToString::to_string).collect();
-        Self { read, write, hosts, env, variables, secrets, programs, packages, limits }
-    }
-}
-
-impl Written {
-    fn for_storing(grants: Grants) -> Self {
-        Self { packages: grants.packages.explicit_forms(), ..grants.into() }
-    }
-
-    fn into_grants(self, version: u32) -> Result<Grants, Error> {
-        let Written { read, write, hosts, env: host_env, variables: env, secrets, programs, packages, limits } = self;
-        let package = |text: &String| match version {
-            ..=1 => Ok(PackageGrant::of_version_1(text)),
-            _ => PackageGrant::with_prefix(text)
-                .ok_or_else(|| Error::Invalid(format!("the package {text} names no ecosystem"))),
-        };
-        let packages = packages.iter().map(package).collect::<Result<_, _>>()?;
-        let net = hosts.iter().map(|host| host.parse()).collect::<Result<_, _>>()?;
-        let secrets = secrets.iter().map(|secret| secret.parse()).collect::<Result<_, _>>()?;
-        Ok(Grants { read, write, net, host_env, env, secrets, programs, packages, limits, ..Grants::default() })
-    }
-}
-
-/// An object with the keys of `skill.toml`, so that an approver can decide by rule. Mounts are left out.
+/// An object with the keys of `skill.toml`. Mounts and the values of secrets are left out.
 impl Serialize for Grants {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Written::from(self.clone()).serialize(serializer)
+        let mut shown = Stored::of(self.needs());
+        shown.packages = self.packages.short_forms();
+        shown.serialize(serializer)
     }
 }
 
@@ -117,7 +75,8 @@ impl GrantStore {
 
     /// Adds to what the same content has been granted, and replaces what any other was.
     pub fn add(&self, mut grant: StoredGrant) -> Result<(), Error> {
-        if !grant.grants.mounts.is_empty() || !grant.grants.secret_values.is_empty() {
+        let has_mounts = grant.grants.needs().iter().any(|need| matches!(need, Need::Mount { .. }));
+        if has_mounts || !grant.grants.secret_values.is_empty() {
             return Err(Error::Invalid(
                 "mounts and the values of secrets are never stored; put them in the policy".into(),
             ));
@@ -129,7 +88,7 @@ impl GrantStore {
         }
         let StoredGrant { skill, folder, digest, grants } = grant;
         let path = self.path(&folder);
-        let grants = Written::for_storing(grants);
+        let grants = Stored::of(grants.needs());
         let json = serde_json::to_vec_pretty(&File { version: VERSION, skill, folder, digest, grants });
         let saved = json.map_err(io::Error::from).and_then(|json| write_atomically(&path, &json));
         saved.map_err(Error::io(format_args!("store the grant in {}", path.display())))
@@ -160,7 +119,8 @@ fn read(path: &Path) -> Result<Option<StoredGrant>, Error> {
     let parse = |json: Vec<u8>| {
         check_version(&json, VERSION)?;
         let File { version, skill, folder, digest, grants } = serde_json::from_slice(&json)?;
-        Ok(StoredGrant { skill, folder, digest, grants: grants.into_grants(version).map_err(io::Error::other)? })
+        let grants = Grants::of(grants.into_needs(version).map_err(io::Error::other)?);
+        Ok(StoredGrant { skill, folder, digest, grants })
     };
     match fs::read(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),

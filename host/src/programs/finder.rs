@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::Programs;
 use crate::Error;
 use crate::policy::protected::SCRATCH_PREFIX;
-use crate::policy::{Policy, Refusal, StoredGrant, flag};
+use crate::policy::{Access, Policy, Refusal, StoredGrant, flag};
 
 const MAX_LINKS: usize = 40;
 /// More than any kernel follows or reads of `#!` lines.
@@ -72,8 +72,8 @@ impl Finder {
         };
         let mut verdicts = HashMap::new();
         for StoredGrant { folder, grants, .. } in stored {
-            for root in grants.write {
-                verdicts.insert(root.clone(), Some(Doubt::Granted { root, skill: folder.clone() }));
+            for (root, ..) in grants.paths().filter(|(.., access)| *access == Access::Write) {
+                verdicts.insert(root.to_owned(), Some(Doubt::Granted { root: root.into(), skill: folder.clone() }));
             }
         }
         for root in roots {

@@ -6,7 +6,7 @@ use super::Project;
 use crate::Error;
 use crate::host::{Diagnosis, Host, Session};
 use crate::install::{Clash, Pin, Stage};
-use crate::policy::Policy;
+use crate::policy::{Grants, Policy};
 use crate::sandbox::blocking;
 use crate::skill::Skill;
 
@@ -40,6 +40,10 @@ pub struct Review {
     pub asks: Vec<String>,
     /// What the skill that it replaces asks for, if there is one.
     pub asked_before: Option<Vec<String>>,
+    /// The grants among `asks`, as values. The default access to the workspace is not a grant.
+    pub grants: Grants,
+    /// The grants among `asked_before`.
+    pub grants_before: Option<Grants>,
     /// Which of its scripts will run.
     pub diagnosis: Diagnosis,
 }
@@ -101,16 +105,22 @@ fn compare(Stage { place, changes, intact, .. }: &Stage) -> Vec<(PlannedSkill, P
 
 impl Review {
     async fn of(session: &Session, skill: &Skill, old: Option<Skill>) -> Result<Self, Error> {
-        let asked_before = match old {
-            Some(old) => Some(session.describe_request(&old).await.unwrap_or_default()),
-            None => None,
-        };
+        let (mut asked_before, mut grants_before) = (None, None);
+        if let Some(old) = old {
+            // A broken skill can be replaced.
+            let grants = session.missing_grants(&old).await.unwrap_or_default();
+            asked_before = Some(session.describe_request(&old, &grants).await.unwrap_or_default());
+            grants_before = Some(grants);
+        }
+        let diagnosis = session.diagnose(skill).await?;
         Ok(Self {
             description: skill.description().into(),
             warnings: skill.warnings().into(),
-            asks: session.describe_request(skill).await?,
+            asks: session.describe_request(skill, &diagnosis.missing_grants).await?,
             asked_before,
-            diagnosis: session.diagnose(skill).await?,
+            grants: diagnosis.missing_grants.clone(),
+            grants_before,
+            diagnosis,
         })
     }
 }

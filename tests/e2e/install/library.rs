@@ -18,6 +18,7 @@ async fn a_plan_says_what_is_asked_and_changes_nothing_until_it_is_committed() {
     let plan = project.add(Source::new("../skills")).await.unwrap();
     let [notes, other] = [0, 1].map(|index| plan.skills()[index].review.clone().unwrap());
     assert!(notes.asks.iter().any(|ask| ask.contains("OLD")), "{notes:?}");
+    assert!(notes.grants.needs().contains(&wasm_skill::Need::HostVariable("OLD".into())), "{notes:?}");
     assert_eq!(other.diagnosis.scripts[0].status, ScriptStatus::CannotRun);
     drop(plan);
     assert_untouched(&world);

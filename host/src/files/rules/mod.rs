@@ -19,7 +19,7 @@ pub(super) use self::shapes::{git_part, is_git_directory, is_skill_file};
 use super::Result;
 use crate::policy::Budget;
 use crate::policy::protected::{by_name, fold};
-use crate::policy::{Access, flag};
+use crate::policy::{Access, Need};
 use crate::storage::real_path;
 
 /// A real path that a call gets.
@@ -110,8 +110,8 @@ impl Rules {
         self.roots.iter().filter(|root| root.access == Access::Write).map(|root| root.path.clone()).collect()
     }
 
-    /// Why guests lack `needed` on `path`, and the flag that would give it.
-    pub fn explain(&self, path: &Path, needed: Access) -> (&'static str, Option<String>) {
+    /// Why guests lack `needed` on `path`, and the grant that would give it.
+    pub fn explain(&self, path: &Path, needed: Access) -> (&'static str, Option<Need>) {
         if self.is_own_state(&real_path(path)) {
             return ("wasm-skill's own state is never granted", None);
         }
@@ -126,7 +126,7 @@ impl Rules {
         };
         // A new skill is of no use without its other files.
         let is_skill = needed == Access::Write && path.file_name().is_some_and(is_skill_file) && !path.exists();
-        (reason, Some(grant_flag(path.parent().filter(|_| is_skill).unwrap_or(path), needed)))
+        (reason, Some(narrowest_grant(path.parent().filter(|_| is_skill).unwrap_or(path), needed)))
     }
 
     fn covering(&self, path: &Path) -> impl Iterator<Item = &Root> {
@@ -161,11 +161,11 @@ fn names_below<'a>(root: &Root, path: &'a Path) -> impl Iterator<Item = std::bor
     path.iter().skip(root.path.iter().count()).map(|name| name.to_string_lossy())
 }
 
-/// The narrowest flag that gives `needed` on `path`. Writing also has to create the folders that are missing.
-pub(super) fn grant_flag(path: &Path, needed: Access) -> String {
+/// The narrowest grant that gives `needed` on `path`. Writing also has to create the folders that are missing.
+pub(super) fn narrowest_grant(path: &Path, needed: Access) -> Need {
     if needed == Access::Write {
-        flag("--allow-write", path.ancestors().take_while(|above| !above.exists()).last().unwrap_or(path).display())
+        Need::Write(path.ancestors().take_while(|above| !above.exists()).last().unwrap_or(path).into())
     } else {
-        flag("--allow-read", path.display())
+        Need::Read(path.into())
     }
 }

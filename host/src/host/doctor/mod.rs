@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 pub use self::report::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 use super::Session;
+use super::grants::explicit_packages;
 use crate::Error;
 use crate::languages::survey::{Sources, Survey, Want, What, decide_bare_names, unknown_module};
-use crate::policy::{Endpoint, Grants, flag};
+use crate::policy::{Endpoint, Grants, HostPattern, Need, Remedy};
 use crate::programs::Finder;
 use crate::sandbox::{Allowance, MAX_COMPONENT_BYTES, blocking};
 use crate::skill::Skill;
@@ -48,9 +49,14 @@ impl Session {
         Ok(diagnosis)
     }
 
+    /// The [missing grants](Diagnosis::missing_grants) of `skill`. Unlike [`Session::diagnose`], it compiles nothing.
+    pub async fn missing_grants(&self, skill: &Skill) -> Result<Grants, Error> {
+        Ok(self.diagnose_sources(skill).await?.missing_grants)
+    }
+
     /// All of [`Session::diagnose`] that needs no engine.
     pub(super) async fn diagnose_sources(&self, skill: &Skill) -> Result<Diagnosis, Error> {
-        let grants = self.present_grants(skill).await?;
+        let (grants, mut missing_grants) = self.present_and_missing(skill).await?;
         let (skill, finder) = (skill.clone(), self.finder());
         blocking(move || {
             let (files, instructions) = (skill.files()?, skill.instructions()?);
@@ -58,7 +64,8 @@ impl Session {
             sources.files = files.iter().map(PathBuf::from).collect();
             sources.packages = decide_bare_names(skill.dir(), &grants.packages);
             let mut survey = Survey::new(&sources, &instructions);
-            let mut diagnosis = Diagnosis { scripts: Vec::new(), complete: true, unread: Vec::new() };
+            missing_grants.packages = explicit_packages(&skill, &missing_grants.packages);
+            let mut diagnosis = Diagnosis { scripts: Vec::new(), complete: true, unread: Vec::new(), missing_grants };
             let mut count = 0;
             for file in files {
                 let Some(wants) = survey.wants(&file) else { continue };
@@ -73,6 +80,12 @@ impl Session {
                     .dedup_by(|later, earlier| later.message == earlier.message && later.optional >= earlier.optional);
                 diagnosis.add(ScriptDiagnosis::new(file, findings), wants.is_partial);
             }
+            // To declare a package is to ask for it. A host or a program that a script merely names is not asked for.
+            for finding in diagnosis.scripts.iter().flat_map(|script| &script.findings) {
+                if let Some(package @ Need::Package(_)) = &finding.need {
+                    diagnosis.missing_grants.insert(package.clone());
+                }
+            }
             Ok(diagnosis)
         })
         .await
@@ -86,55 +99,51 @@ impl Session {
 /// What there is to say about `want`, unless `grants` cover it.
 fn finding(Want { what, mut optional }: Want, grants: &Grants, finder: &Finder) -> Option<Finding> {
     optional |= matches!(&what, What::Program(name) if OF_ONE_SYSTEM.split(' ').any(|known| known == name));
-    let mut package = None;
-    let (kind, name, message, flag) = match what {
-        What::Language { name, cause } => (FindingKind::Language, name, cause, None),
-        What::Missing { name, cause } => (FindingKind::Package, name, cause, None),
+    let has_hosts = grants.hosts().next().is_some();
+    let (kind, name, message, remedy) = match what {
+        What::Language { name, cause } => (FindingKind::Language, name, cause, Remedy::None),
+        What::Missing { name, cause } => (FindingKind::Package, name, cause, Remedy::None),
         What::Package(grant) => {
-            let (name, flag) = (grant.short_form(), grant.flag());
+            let name = grant.short_form();
             let message = format!("the package {name} is not a well-known one");
-            package = Some(grant);
-            (FindingKind::Package, name, message, Some(flag))
+            (FindingKind::Package, name, message, Remedy::Grant(Need::Package(grant)))
         }
         What::UnknownModule(name) => {
-            (FindingKind::Package, name.clone(), unknown_module(&name), Some("--with pypi:PACKAGE".into()))
+            (FindingKind::Package, name.clone(), unknown_module(&name), Remedy::SomePythonPackage)
         }
-        What::Program(name) if grants.programs.iter().any(|granted| Path::new(granted).ends_with(&name)) => {
+        What::Program(name) if grants.programs().any(|granted| Path::new(granted).ends_with(&name)) => {
             return None;
         }
         What::Program(name) if finder.is_installed(&name) => {
             let message = format!("{name} is a host program, which would run outside the sandbox");
-            (FindingKind::Program, name.clone(), message, Some(flag("--allow-run", name)))
+            (FindingKind::Program, name.clone(), message, Remedy::Grant(Need::Program(name)))
         }
         What::Program(name) => {
             let message = format!("{name} is a host program that is not installed; once it is, it needs --allow-run");
-            (FindingKind::Program, name, message, None)
+            (FindingKind::Program, name, message, Remedy::None)
         }
-        What::Url(None) if !grants.net.is_empty() => return None,
+        What::Url(None) if has_hosts => return None,
         What::Url(None) => {
             let message = "it uses HTTP, and spells out no address".into();
-            (FindingKind::Host, String::new(), message, Some("--allow-net HOST".into()))
+            (FindingKind::Host, String::new(), message, Remedy::SomeHost)
         }
         What::Url(Some(url)) => {
             let endpoint = Endpoint::of(&url)?;
-            if grants.net.iter().any(|granted| granted.matches(&endpoint)) {
+            if grants.hosts().any(|granted| granted.matches(&endpoint)) {
                 return None;
             }
             // Not every address in a script is one that it calls. A user who has granted some has probably chosen.
-            optional |= !grants.net.is_empty();
+            optional |= has_hosts;
             let name = url.authority().to_owned();
-            (
-                FindingKind::Host,
-                name.clone(),
-                format!("it uses HTTP, and names {name}"),
-                Some(flag("--allow-net", name)),
-            )
+            let need = HostPattern::only(&endpoint.host, url.port()).map(Need::Host);
+            let message = format!("it uses HTTP, and names {name}");
+            (FindingKind::Host, name, message, need.map_or(Remedy::SomeHost, Remedy::Grant))
         }
         What::Variable(name) if grants.variables().any(|(granted, _)| granted == name) => return None,
         What::Variable(name) => {
-            let flag = flag("--secret", format_args!("{name}@HOST"));
-            (FindingKind::Variable, name.clone(), format!("it reads the variable {name}"), Some(flag))
+            let message = format!("it reads the variable {name}");
+            (FindingKind::Variable, name.clone(), message, Remedy::SecretForSomeHost(name))
         }
     };
-    Some(Finding { kind, name, message, flag, optional, package })
+    Some(Finding { kind, name, message, flag: remedy.flag(), optional, need: remedy.into_need() })
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use crate::policy::{Grants, Need};
+
 /// How many scripts, and how many causes, a line for the model names.
 const MAX_NAMED: usize = 6;
 
@@ -18,6 +20,10 @@ pub struct Diagnosis {
     /// The paths of the scripts that were too large or too tangled to be read in full, with all that they import.
     /// Such a script is among `scripts` only if something was found in its way.
     pub unread: Vec<String>,
+    /// What the skill asks for and has not been granted in any way: in its `skill.toml`, and the packages that it
+    /// declares elsewhere. Paths are real paths. It is not serialised with the rest.
+    #[serde(skip)]
+    pub missing_grants: Grants,
 }
 
 /// What will become of one script.
@@ -59,9 +65,9 @@ pub struct Finding {
     pub flag: Option<String>,
     /// Whether the script can do some of its work without it.
     pub optional: bool,
-    /// The grant that would settle it, if that is of a package.
+    /// The grant that would settle it, if the script's text tells all of it. It is not serialised.
     #[serde(skip)]
-    pub(crate) package: Option<crate::policy::PackageGrant>,
+    pub need: Option<Need>,
 }
 
 /// The sorts of [`Finding`].
@@ -108,7 +114,7 @@ impl Diagnosis {
         }
     }
 
-    /// For the model: a line each on what cannot run, what needs a grant and what was not read, where there is any.
+    /// For the model: a line each on what cannot run, needs a grant, is asked for and was not read, where there is any.
     pub(in crate::host) fn notes(&self) -> Vec<String> {
         let line = |status: ScriptStatus, start: &str| {
             let scripts: Vec<_> = self.scripts.iter().filter(|script| script.status == status).collect();
@@ -123,13 +129,25 @@ impl Diagnosis {
             line(ScriptStatus::CannotRun, "These scripts cannot run here, and installing things will not help");
         let grant = line(ScriptStatus::NeedsGrant, "These scripts need a grant, which only the user can give");
         let unread = (!self.complete).then(|| "Some scripts could not be checked, and may not run here.".into());
-        cannot.into_iter().chain(grant).chain(unread).collect()
+        cannot.into_iter().chain(grant).chain(self.note_on_request()).chain(unread).collect()
+    }
+
+    /// Leaves out packages: each is asked for when a script needs it, and is named with that script.
+    fn note_on_request(&self) -> Option<String> {
+        let mut flags = Vec::new();
+        for need in self.missing_grants.needs() {
+            if !matches!(need, Need::Package(_)) {
+                flags.extend(need.flag().map(|flag| format!("{flag:.100}").replace(char::is_control, " ")));
+            }
+        }
+        let start = "The skill runs without these grants that it asks for, unless the user gives them";
+        (!flags.is_empty()).then(|| format!("{start}: {}.", some_of(flags.into_iter())))
     }
 }
 
 fn brief(finding: &Finding) -> String {
     match (&finding.flag, finding.kind) {
-        (Some(flag), FindingKind::Package) if !flag.contains(&finding.name) => {
+        (Some(flag), FindingKind::Package) if finding.need.is_none() => {
             format!("{flag} for {:.60}", finding.name)
         }
         (Some(flag), _) => format!("{flag:.100}"),

@@ -12,7 +12,7 @@ use crate::languages::Context;
 use crate::languages::survey::Sources;
 use crate::packages::npm::{Npm, Package};
 use crate::packages::{Set, Spec};
-use crate::policy::{Ecosystem, PackageGrant, Refusal};
+use crate::policy::{Ecosystem, Need, PackageGrant, Refusal};
 use crate::sandbox::Call;
 
 /// A package that no `node_modules` holds.
@@ -43,7 +43,7 @@ pub(super) async fn supply(context: &Context, call: &Call, missing: &Missing) ->
     let pin = pins.iter().rfind(|grant| grant.name() == asked.name()).cloned();
     let (declared, mut constraints) = declarations(call, missing, &asked);
     if declared.is_none() && !missing.named && !asked.is_allowed_by(&granted) {
-        let flag = PackageGrant::new(Ecosystem::Npm, asked.name()).flag();
+        let flag = Need::Package(PackageGrant::new(Ecosystem::Npm, asked.name())).flag().unwrap_or_default();
         return Err(Error::NotFound(format!("it is neither declared nor well known; if it is a package, pass {flag}")));
     }
     let package = match declared {

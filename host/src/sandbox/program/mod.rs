@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Call, Process};
 use crate::Error;
-use crate::policy::{Refusal, flag};
+use crate::policy::{Need, Refusal};
 use crate::storage::real_path;
 
 /// A grant that a guest's command refers to.
@@ -22,7 +22,7 @@ pub(crate) struct Program<'a> {
 impl<'a> Program<'a> {
     /// The granted program that `command`, a name or a path, means.
     pub fn granted(call: &'a Call, command: &str) -> Option<Self> {
-        let programs = || call.grants.programs.iter().map(|grant| Self { call, grant });
+        let programs = || call.grants.programs().map(|grant| Self { call, grant });
         let (path, name) = (Path::new(command), Path::new(bare(command)));
         let is_at = |grant| find(call, grant).is_ok_and(|file| real_path(&file) == real_path(path));
         let mut namesakes = programs().filter(|program| Path::new(program.grant).file_name() == path.file_name());
@@ -60,7 +60,7 @@ impl<'a> Program<'a> {
             let reason = "it is a program of the host, which would run outside the sandbox and beyond undo";
             call.files
                 .ledger
-                .note(&Refusal::new(format!("run {name}"), reason, Some(flag("--allow-run", name))), probe);
+                .note(&Refusal::new(format!("run {name}"), reason, Some(Need::Program(name.into()))), probe);
         }
     }
 

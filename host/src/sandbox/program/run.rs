@@ -76,7 +76,7 @@ fn command(call: &Call, file: &Path, process: &Process) -> Result<Command, Error
         Error::Invalid(format!("cannot run {} in {}: change to a granted folder first", file.display(), process.cwd))
     })?;
     // A placeholder means nothing out there, and would hide the program's own login.
-    let is_secret = |name: &str| call.grants.secrets.iter().any(|secret| secret.name == name);
+    let is_secret = |name: &str| call.grants.secrets().any(|secret| secret.name == name);
     let mut command = call.finder().command(file, &folder).map_err(|error| match error {
         Error::Refused(refusal) => call.refuse(refusal),
         other => other,

@@ -8,6 +8,7 @@ mod audit;
 mod authoring;
 mod commands;
 mod compiling;
+mod control;
 mod discovery;
 mod doctor;
 mod embedding;
@@ -21,6 +22,8 @@ mod library;
 mod limits;
 mod links;
 mod load;
+#[cfg(target_os = "linux")]
+mod locks;
 mod mcp;
 mod network;
 mod pdf;

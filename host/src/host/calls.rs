@@ -5,14 +5,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use tracing::Instrument;
 
 use super::Session;
-use super::audit::{Audit, Order};
+use super::audit::{Audit, Invocation};
 use super::authority::{Authority, Code};
 use crate::Error;
 use crate::files::Effects;
 use crate::files::{Files, HOME, path};
-use crate::sandbox::{Call, Ending, Io, Outcome, Process, blocking};
+use crate::sandbox::{Call, Ending, Io, Outcome, Process, blocking, unless_cancelled};
 use crate::skill::Skill;
 
 impl Session {
@@ -23,14 +24,14 @@ impl Session {
 
     /// Like [`Session::call`], with a say in the function's stdio.
     pub async fn call_with(&self, skill: &Skill, function: &str, arguments: Value, io: Io) -> Result<Outcome, Error> {
-        let authority = self.authority(skill, Code::Loaded).await?;
-        let components = self.components(skill).await?;
+        let prepare = async { Ok((self.authority(skill, Code::Loaded).await?, self.components(skill).await?)) };
+        let (authority, components) = unless_cancelled(io.cancel.as_ref(), prepare).await?;
         let (function, compiled) = components.function(skill, function)?;
         let values = function.encode(&arguments)?;
-        let order = Order::new(function.name(), &arguments, &authority.grants);
+        let invocation = Invocation::new(function.name(), &arguments, &authority.grants);
         let run =
             |call: Arc<Call>, process| async move { compiled.run_function(&call, process, function, &values).await };
-        self.run(Some(skill), authority, order, vec![function.name().into()], io, run).await
+        self.run(Some(skill), authority, invocation, vec![function.name().into()], io, run).await
     }
 
     /// Runs a script or a command component, by its path in the skill's folder.
@@ -60,13 +61,13 @@ impl Session {
         let active: Vec<_> = self.active_skills().iter().map(|skill| skill.dir().to_owned()).collect();
         let authority = self.own_authority();
         let view = self.view(None, &authority, &active)?;
-        let order = Order::new(tool, arguments, &authority.grants);
+        let invocation = Invocation::new(tool, arguments, &authority.grants);
         // The work goes on for a moment if this future is dropped, and keeps its place until it ends.
         let place = self.host().0.calls.clone().acquire_owned().await;
-        let dry_run = self.join_dry_run(&authority, &order).await?;
-        let audit = Audit::begin(self, &authority, order, dry_run);
+        let dry_run = self.join_dry_run(&authority, &invocation).await?;
+        let audit = Audit::begin(self, &authority, invocation, dry_run);
         blocking(move || {
-            let _place = place;
+            let (_place, _span) = (place, audit.span.clone().entered());
             audit.ledger.budget.clock.start();
             let result = work(&Files::new(view, audit.ledger.clone()));
             let effects = audit.close(result.as_ref().map(|_| &Ending::Exited(0)));
@@ -83,19 +84,19 @@ impl Session {
         work: impl FnOnce(Arc<Call>, Process) -> Work,
     ) -> Result<Outcome, Error> {
         let authority = self.own_authority();
-        let order = Order::new(tool, arguments, &authority.grants);
-        self.run(None, authority, order, vec![tool.into()], Io::capture(), work).await
+        let invocation = Invocation::new(tool, arguments, &authority.grants);
+        self.run(None, authority, invocation, vec![tool.into()], Io::capture(), work).await
     }
 
     async fn launch(&self, skill: Option<&Skill>, target: &str, args: Vec<String>, io: Io) -> Result<Outcome, Error> {
         let authority = match skill {
-            Some(skill) => self.authority(skill, Code::OnDisk).await?,
+            Some(skill) => unless_cancelled(io.cancel.as_ref(), self.authority(skill, Code::OnDisk)).await?,
             None => self.own_authority(),
         };
-        let order = Order::new(target, &json!(args[1..]), &authority.grants);
+        let invocation = Invocation::new(target, &json!(args[1..]), &authority.grants);
         let launch =
             |call: Arc<Call>, process| async move { call.launcher.launch(&call, process).await.map(Ending::Exited) };
-        self.run(skill, authority, order, args, io, launch).await
+        self.run(skill, authority, invocation, args, io, launch).await
     }
 
     /// The one path that every guest takes.
@@ -103,23 +104,24 @@ impl Session {
         &self,
         skill: Option<&Skill>,
         authority: Authority,
-        order: Order,
+        invocation: Invocation,
         args: Vec<String>,
         io: Io,
         work: impl FnOnce(Arc<Call>, Process) -> Work,
     ) -> Result<Outcome, Error> {
         let session = &self.0;
-        let _turn = session.host.0.calls.acquire().await;
+        let cancel = io.cancel.clone();
+        let _turn = unless_cancelled(cancel.as_ref(), async { Ok(session.host.0.calls.acquire().await) }).await?;
         let view = self.view(skill, &authority, &[])?;
         let skill_dir = skill.map(|skill| path::from_host(skill.dir())).transpose()?;
-        let dry_run = self.join_dry_run(&authority, &order).await?;
-        let audit = Audit::begin(self, &authority, order, dry_run);
+        let dry_run = self.join_dry_run(&authority, &invocation).await?;
+        let audit = Audit::begin(self, &authority, invocation, dry_run);
         let call = Arc::new(Call {
             skill: skill.map(|skill| skill.name().into()),
             skill_dir,
             files: Files::new(view, audit.ledger.clone()),
             grants: authority.grants,
-            consent: authority.consent,
+            approvals: authority.approvals,
             budget: audit.ledger.budget.clone(),
             network: session.host.0.network.clone(),
             contacts: audit.contacts.clone(),
@@ -131,7 +133,8 @@ impl Session {
         let stdio = call.stdio(io);
         let cwd = call.files.workspace().to_owned();
         let process = Process { args, env: environment(&call), cwd, stdio: stdio.clone(), depth: 0 };
-        let ending = call.supervise(&stdio, work(call.clone(), process)).await;
+        let ending =
+            call.supervise(&stdio, cancel.as_ref(), work(call.clone(), process)).instrument(audit.span.clone()).await;
         let (time, memory) = (call.budget.clock.spent(), call.budget.memory.peak());
         let (ending, effects) = audit.close_aside(ending).await?;
         Ok(Outcome { ending, effects, stdout: stdio.stdout.take(), stderr: stdio.stderr.take(), time, memory })

@@ -9,16 +9,17 @@ import sys
 from pathlib import Path
 
 from native_build import packs
-from native_build.recipes import cryptography, lxml, matplotlib, numpy, pandas, pillow, pyo3_packages, small_packages
+from native_build.recipes import cryptography, fonts, lxml, matplotlib, numpy, pandas, pillow, pyo3_packages, regex, stdlib
 from native_build.steps import Step, perform
 from native_build.workspace import PROJECT, BuildError, Workspace
 
 PACKAGES = [
+    stdlib.STDLIB,
+    fonts.FONTS,
     lxml.LXML,
     pillow.PILLOW,
     numpy.NUMPY,
-    small_packages.STDLIB,
-    small_packages.REGEX,
+    regex.REGEX,
     pandas.PANDAS,
     matplotlib.MATPLOTLIB,
     matplotlib.CONTOURPY,
@@ -45,8 +46,6 @@ def build(root: Path, packages: list[Step], jobs: int) -> None:
 
 
 def check() -> None:
-    if unbuilt := packs.unbuilt(PACKAGES):
-        print(f"These have a recipe but no pack: {', '.join(unbuilt)}", file=sys.stderr)
     if faults := packs.faults(PACKAGES):
         remedy = "Run host/runtimes/python-native/build.py WORK_FOLDER, and commit packs/."
         raise BuildError("\n".join([*faults, remedy]))

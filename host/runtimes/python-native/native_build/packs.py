@@ -27,7 +27,9 @@ def publish(step: Step, work: Workspace) -> None:
     if found := [fault for name, module in modules.items() for fault in audit.faults(name, module)]:
         raise BuildError("\n".join([*found, f"Mend these with a patch in patches/{step.name}."]))
     pack = PACKS / f"{step.name}.tar.xz"
-    content = _tar(modules)
+    data = work.output / "data"
+    members = {name + MODULE_SUFFIX: module for name, module in modules.items()}
+    content = _tar(members | {path.relative_to(data).as_posix(): path.read_bytes() for path in files.files_in(data)})
     if not pack.exists() or lzma.decompress(pack.read_bytes()) != content:
         files.write(pack, lzma.compress(content, check=lzma.CHECK_CRC32, filters=FILTERS))
     notices = PACKS / f"{step.name}.licenses.txt"
@@ -44,10 +46,8 @@ def faults(steps: list[Step]) -> list[str]:
     found = [f"{name} has no recipe" for name in sorted({*index, *record} - {step.name for step in steps})]
     expected = {INDEX.name, RECORD.name}
     for step in steps:
-        if step.name not in index and step.name not in record:
-            continue
         if step.name not in index or step.name not in record:
-            found.append(f"{step.name} is in only one of {INDEX.name} and {RECORD.name}")
+            found.append(f"{step.name} has not been built")
             continue
         then, now = record[step.name]["inputs"], step.inputs()
         if changed := sorted(name for name in {*then, *now} if then.get(name) != now.get(name)):
@@ -63,15 +63,10 @@ def faults(steps: list[Step]) -> list[str]:
     return found + [f"{path.name} belongs to no package" for path in PACKS.iterdir() if path.name not in expected]
 
 
-def unbuilt(steps: list[Step]) -> list[str]:
-    """The packages that have a recipe and no pack. The host does not offer them."""
-    return [step.name for step in steps if step.name not in _entries(INDEX)]
-
-
 def _describe(step: Step) -> dict[str, object]:
     pack = PACKS / f"{step.name}.tar.xz"
     with tarfile.open(pack) as tar:
-        modules = [name.removesuffix(MODULE_SUFFIX) for name in tar.getnames()]
+        modules = [name.removesuffix(MODULE_SUFFIX) for name in tar.getnames() if name.endswith(MODULE_SUFFIX)]
     return {"version": _version(step), "pack": pack.name, "modules": modules}
 
 
@@ -81,13 +76,13 @@ def _version(step: Step) -> str | None:
     return source.version if source else None
 
 
-def _tar(modules: dict[str, bytes]) -> bytes:
+def _tar(members: dict[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w", format=tarfile.USTAR_FORMAT) as tar:
-        for name, module in modules.items():
-            member = tarfile.TarInfo(name + MODULE_SUFFIX)
-            member.size = len(module)
-            tar.addfile(member, io.BytesIO(module))
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
     return buffer.getvalue()
 
 

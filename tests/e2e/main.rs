@@ -18,6 +18,7 @@ mod functions;
 mod grants;
 mod install;
 mod javascript;
+mod layout;
 mod library;
 mod limits;
 mod links;

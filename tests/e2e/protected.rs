@@ -41,7 +41,9 @@ fn a_folder_on_the_path_is_read_only_with_what_its_links_lead_to() {
     let with_path = |entry: &str, flags: &str, steps: &str| {
         Output::from(world.probe_command("sdk", flags, steps).env("PATH", entry).output().unwrap())
     };
+    link(&world, "../work/src/linked.sh", "tools/linked");
     for (entry, steps) in [
+        (world.at("tools"), "write src/linked.sh x"),
         (world.at("work/bin"), "write bin/git x"),
         (world.at("work/bin"), "write src/tool.sh x"),
         ("not/yet".into(), "mkdir not/yet ; write not/yet/git x"),
@@ -78,6 +80,44 @@ fn a_git_directory_of_any_name_is_read_only_with_what_its_settings_name() {
     world.probe("--workspace deep/bare", "write config x").exits(1).says("other tools trust");
     world.probe("", "write tools/other x").ok();
     needs_its_flag(&world, "mv deep shallow");
+}
+
+#[test]
+fn git_settings_count_in_every_file_and_spelling() {
+    for (file, settings) in [
+        ("work/.git/config", "[core] hooksPath = hooks # ours\n"),
+        ("work/.git/config", "[core]\r\n  HooksPath=ho\\\r\n\"oks\" ; ours\r\n"),
+        ("work/.git/config.worktree", "[core]\nfsmonitor = sh hooks/run --fast\n"),
+        ("home/.config/git/config", "[core]\nhooksPath = hooks\n"),
+    ] {
+        let world = World::with_probe();
+        repository(&world, "work/.git");
+        needs_its_flag(world.write(file, settings).write("work/hooks/run", ""), "write hooks/run x");
+    }
+    let world = World::with_probe();
+    world.write("work/.git", "gitdir: ../main/.git/worktrees/work\n").write("work/hooks/run", "");
+    world.write("main/.git/worktrees/work/commondir", "../..\n").write("main/.git/config", "[core]\nhooksPath=hooks");
+    needs_its_flag(&world, "write hooks/run x");
+}
+
+#[test]
+fn a_workspace_inside_what_runs_is_read_only() {
+    let world = World::with_probe();
+    repository(&world, "work/bare");
+    world.write("work/env/pyvenv.cfg", "");
+    for (folder, code) in [("bare/hooks", 1), ("env/lib/site-packages", 1), ("bare/main", 0), ("env/src", 0)] {
+        world.write(&format!("work/{folder}/x"), "");
+        world.probe(&format!("--workspace {folder}"), "write x y").exits(code);
+    }
+}
+
+#[test]
+fn the_flag_for_a_move_opens_both_of_its_ends() {
+    let world = World::with_probe();
+    world.write("work/sub/.vscode/tasks.json", "");
+    let refused = world.probe("--allow-write sub/.vscode", "mv sub moved").exits(1);
+    refused.says(&format!("--allow-write {}", world.at("work/moved/.vscode")));
+    world.probe("--allow-write sub/.vscode --allow-write moved/.vscode", "mv sub moved").ok();
 }
 
 #[test]

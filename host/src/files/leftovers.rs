@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::rules::narrowest_grant;
+use super::rules::narrowest_write_grant;
 use super::scratch::real_meaning;
 use super::{HOME, path};
 use crate::files::Leftover;
-use crate::policy::Access;
 
 /// A person reads only the first few.
 const MAX_TOLD: usize = 5;
@@ -46,7 +45,7 @@ impl Written {
         found.dedup();
         let results = found.into_iter().filter(|guest| may_be_result(guest)).take(MAX_TOLD);
         let leftover = |path: String| {
-            let need = narrowest_grant(&real_meaning(&path), Access::Write);
+            let need = narrowest_write_grant(&real_meaning(&path));
             Leftover { flag: need.flag().unwrap_or_default(), path }
         };
         results.map(leftover).collect()

@@ -12,7 +12,7 @@ use super::tree::{NodeId, Site};
 use crate::files::backend::Disk;
 use crate::files::create::ENTRY_BYTES;
 use crate::files::state::Found;
-use crate::files::{FileError, Kind, Result, pace};
+use crate::files::{FileError, Kind, Result, Stat, pace};
 
 const NAMES_IN_A_RECORD: usize = 1000;
 
@@ -26,6 +26,8 @@ impl Recorder {
         }
         if found.state.is_file() && (needs_copy || self.edited_by_others.contains(id)) {
             let file = Disk::open(path, false).map_err(|error| FileError::Unkept(io::Error::other(error)))?;
+            // An earlier copy lacks the latest edit, and nothing of the file will be left.
+            self.copied_aside.remove(&Stat::of_file(&file)?.id);
             return self.keep_content(*id, path, &file, found, 0);
         }
         match &found.target {
@@ -110,11 +112,13 @@ impl Recorder {
 
     /// Two calls that take turns at one file would otherwise copy it at every turn.
     fn set_aside_once(&mut self, id: NodeId, path: &Path, file: &File, size: u64) -> Result<()> {
-        if !self.set_aside.iter().any(|(earlier, _)| earlier == path) {
+        let identity = Stat::of_file(file)?.id;
+        if !self.copied_aside.contains(&identity) {
             pace::slow()?;
             self.charge(size.saturating_add(ENTRY_BYTES))?;
             let folder = SetAside::new(&self.label.journal, &self.label.workspace, &self.label.call);
             self.set_aside.push((path.into(), folder.copy(path, file, &self.budget).map_err(unkept)?));
+            self.copied_aside.insert(identity);
         }
         self.edited_by_others.remove(&id);
         Ok(())
@@ -130,7 +134,7 @@ impl Recorder {
         }
         // In a folder that takes no new file, the change itself fails or makes room.
         let Ok(trial) = tempfile::tempfile_in(path.parent().unwrap_or(path)) else { return Ok(()) };
-        let has_owner = crate::files::Stat::of_file(&trial)?.owner == Some(owner);
+        let has_owner = Stat::of_file(&trial)?.owner == Some(owner);
         if !has_owner && std::os::unix::fs::fchown(&trial, Some(user), Some(group)).is_err() {
             let cause = format!("undo could not give it back to its owner {user}:{group}; write into it instead");
             return Err(FileError::Unkept(io::Error::other(cause)));

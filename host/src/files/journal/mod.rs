@@ -17,6 +17,7 @@ mod recorder;
 mod recover;
 mod restore;
 mod retention;
+mod risks;
 mod run;
 mod set_aside;
 mod transaction;

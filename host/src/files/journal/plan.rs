@@ -2,15 +2,14 @@
 //!
 //! Each node is first judged alone. One that must stay then holds up those that need it gone or back.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use super::format::CallFile;
+use super::risks::risk_of_return;
 use super::tree::{Doubt, NodeId, Site};
-use crate::files::Kind;
 use crate::files::backend::Disk;
-use crate::files::rules::{git_part, is_git_directory, is_skill_file};
 use crate::files::state::{Found, State};
 
 pub(super) const EDITED: &str = "it has been edited since";
@@ -29,6 +28,12 @@ pub(super) enum Verdict {
     Lost(PathBuf, &'static str),
 }
 
+impl Verdict {
+    fn stays(&self) -> bool {
+        matches!(self, Self::Conflict(..) | Self::Lost(..))
+    }
+}
+
 pub(super) struct Task {
     /// What the node is now.
     pub found: Found,
@@ -41,13 +46,16 @@ pub(super) struct Task {
 pub(super) type Plan = BTreeMap<NodeId, Verdict>;
 
 pub(super) fn plan(call: &CallFile, force: bool) -> Plan {
-    let mut planner = Planner { call, force, waiting: HashMap::new() };
+    let mut planner = Planner { call, force, waiting: HashMap::new(), staying: HashSet::new() };
     let mut plan = Plan::new();
     for id in (0..call.tree.nodes.len()).filter(|id| call.tree.nodes[*id].is_pending()) {
         let verdict = planner.judge(id);
         plan.insert(id, verdict.unwrap_or_else(|error| Verdict::Conflict(call.tree.path(id), error.to_string())));
     }
     planner.hold_up(&mut plan);
+    while !force && planner.stop_risky_returns(&mut plan) {
+        planner.hold_up(&mut plan);
+    }
     plan
 }
 
@@ -56,6 +64,8 @@ struct Planner<'a> {
     force: bool,
     /// For each node, those that can be restored only if it is, and what to say of them otherwise.
     waiting: HashMap<NodeId, Vec<(NodeId, &'static str)>>,
+    /// The nodes that will stay as they are, as far as is known.
+    staying: HashSet<NodeId>,
 }
 
 impl Planner<'_> {
@@ -87,7 +97,7 @@ impl Planner<'_> {
         if task.found.state.exists() && tree.is_home(id) {
             return Ok(Verdict::Restore(task));
         }
-        self.judge_way_home(id, &path, task)
+        self.judge_way_home(id, task)
     }
 
     /// `None` if it is to be restored all the same.
@@ -118,15 +128,14 @@ impl Planner<'_> {
     }
 
     /// For a node that is gone or has moved.
-    fn judge_way_home(&mut self, id: NodeId, path: &Path, mut task: Task) -> io::Result<Verdict> {
+    fn judge_way_home(&mut self, id: NodeId, mut task: Task) -> io::Result<Verdict> {
         let tree = &self.call.tree;
         let origin = &tree.nodes[id].origin;
         let conflict = |reason: &str| Ok(Verdict::Conflict(tree.original_path(id), reason.into()));
-        if !self.force && task.found.state.is_folder() && self.has_gained_a_risk(Some(id), path)? {
-            return conflict("a link or a skill has been added to it since, which would mean something else there");
-        }
-        if !self.force && self.would_make_repository(id) {
-            return conflict("that would make its folder a git directory");
+        if !self.force
+            && let Some(risk) = risk_of_return(tree, &self.staying, id, &task.found)?
+        {
+            return conflict(risk);
         }
         if let Some(folder) = origin.home.folder.filter(|folder| !tree.nodes[*folder].is_present()) {
             self.waiting.entry(folder).or_default().push((id, NO_FOLDER));
@@ -177,48 +186,30 @@ impl Planner<'_> {
         Ok(false)
     }
 
-    /// Another call's link or `SKILL.md` was judged harmless where the folder is now, and may not be where it returns.
-    fn has_gained_a_risk(&self, folder: Option<NodeId>, path: &Path) -> io::Result<bool> {
+    /// The first judgement took it that all of the call's own work goes away. Returns whether it changed a verdict.
+    fn stop_risky_returns(&mut self, plan: &mut Plan) -> bool {
         let tree = &self.call.tree;
-        for entry in Disk::list(path)? {
-            let (name, kind) = entry?;
-            let (path, text) = (path.join(&name), name.to_string_lossy().into_owned());
-            let is_carried = || folder.is_some_and(|id| tree.nodes[id].carried.iter().flatten().any(|it| *it == text));
-            let child = folder.and_then(|_| tree.occupant(&Site { folder, name: text.clone() }));
-            let is_risk = match kind {
-                Kind::Folder => self.has_gained_a_risk(child, &path)?,
-                Kind::Link => child.map(|id| tree.nodes[id].expected()) != Some(&Found::at(&path)?.state),
-                _ => is_skill_file(&name) && child.is_none() && !is_carried(),
-            };
-            if is_risk {
-                return Ok(true);
+        self.staying = plan.iter().filter(|(_, verdict)| verdict.stays()).map(|(id, _)| *id).collect();
+        let mut has_stopped_one = false;
+        for (&id, verdict) in plan.iter_mut().filter(|_| !self.staying.is_empty()) {
+            let Verdict::Restore(task) = verdict else { continue };
+            if tree.nodes[id].is_made() || (task.found.state.exists() && tree.is_home(id)) {
+                continue;
             }
+            let reason = match risk_of_return(tree, &self.staying, id, &task.found) {
+                Ok(None) => continue,
+                Ok(Some(risk)) => risk.into(),
+                Err(error) => error.to_string(),
+            };
+            *verdict = Verdict::Conflict(tree.original_path(id), reason);
+            has_stopped_one = true;
         }
-        Ok(false)
-    }
-
-    /// Whether others have added the rest of a git directory while this piece of one was away.
-    fn would_make_repository(&self, id: NodeId) -> bool {
-        let tree = &self.call.tree;
-        let home = &tree.nodes[id].origin.home;
-        if git_part(home.name.as_ref()).is_none() {
-            return false;
-        }
-        let beside: Vec<_> = tree.nodes.iter().filter(|node| node.origin.home.folder == home.folder).collect();
-        let comes_back = |part: &str| {
-            beside.iter().any(|node| !node.is_made() && git_part(node.origin.home.name.as_ref()) == Some(part))
-        };
-        let stays = |part: &str| {
-            let site = Site { folder: home.folder, name: part.into() };
-            tree.occupant(&site).is_none() && tree.path_of(site).symlink_metadata().is_ok()
-        };
-        !beside.iter().any(|node| node.origin.in_repository) && is_git_directory(|part| comes_back(part) || stays(part))
+        has_stopped_one
     }
 
     fn hold_up(&self, plan: &mut Plan) {
         let tree = &self.call.tree;
-        let stays = |verdict: &Verdict| matches!(verdict, Verdict::Conflict(..) | Verdict::Lost(..));
-        let mut staying: Vec<_> = plan.iter().filter(|(_, verdict)| stays(verdict)).map(|(id, _)| *id).collect();
+        let mut staying: Vec<_> = plan.iter().filter(|(_, verdict)| verdict.stays()).map(|(id, _)| *id).collect();
         while let Some(id) = staying.pop() {
             for &(waiter, reason) in self.waiting.get(&id).into_iter().flatten() {
                 if let Some(verdict @ Verdict::Restore(_)) = plan.get_mut(&waiter) {

@@ -36,6 +36,8 @@ pub(super) struct Recorder {
     /// Nodes with someone else's edit in them, of which there is no copy yet.
     pub edited_by_others: HashSet<NodeId>,
     pub set_aside: Vec<(PathBuf, PathBuf)>,
+    /// The files of which `set_aside` has a copy.
+    pub copied_aside: HashSet<FileId>,
     /// Owners to whom a file can be given back, by device.
     pub restorable_owners: HashSet<(u64, (u32, u32))>,
     /// The file no longer says all that has happened, so nothing more may.
@@ -65,6 +67,7 @@ impl Recorder {
             file_of: HashMap::new(),
             edited_by_others: HashSet::new(),
             set_aside: Vec::new(),
+            copied_aside: HashSet::new(),
             restorable_owners: HashSet::new(),
             is_broken: false,
         })
@@ -178,7 +181,11 @@ impl Recorder {
         }
         let site = self.site(path)?;
         let id = match self.call.tree.at.get(&site) {
-            Some(&id) => self.notice(id, &found.state).map(|()| id)?,
+            Some(&id) => {
+                self.notice(id, &found.state)?;
+                self.notice_swap(id, &found)?;
+                id
+            }
             None => self.add(site, path, &found)?,
         };
         self.identify(id, &found);
@@ -244,6 +251,28 @@ impl Recorder {
         }
         self.edited_by_others.insert(id);
         self.set_status(id, Status { latest: Latest::left(now.clone()), doubt: Some(Doubt::Shared), ..self.status(id) })
+    }
+
+    /// A guest can give its file the size and time of another, but not its identity.
+    fn notice_swap(&mut self, id: NodeId, found: &Found) -> Result<()> {
+        let (Some(known), Some(stat)) = (self.file_of.get(&id), &found.stat) else { return Ok(()) };
+        if *known == stat.id || *self.call.tree.nodes[id].expected() != found.state {
+            return Ok(());
+        }
+        self.edited_by_others.insert(id);
+        let status = self.status(id);
+        self.set_status(id, Status { doubt: status.doubt.or(Some(Doubt::Swapped)), ..status })
+    }
+
+    /// Ahead of closing, after which identities are forgotten.
+    pub fn notice_swaps(&mut self) {
+        for id in self.file_of.keys().copied().collect::<Vec<_>>() {
+            if self.call.tree.nodes[id].is_pending()
+                && let Ok(found) = Found::at(&self.call.tree.path(id))
+            {
+                self.is_broken |= self.notice_swap(id, &found).is_err();
+            }
+        }
     }
 
     fn identify(&mut self, id: NodeId, found: &Found) {

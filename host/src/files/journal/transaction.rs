@@ -80,9 +80,12 @@ impl Transaction {
     pub fn close(&self, closing: Closing, effects: &mut Effects) {
         let Some(mut recorder) = self.end() else { return };
         effects.set_aside.append(&mut recorder.set_aside);
+        let is_stopped = closing == Closing::Stopped;
+        let lock = is_stopped.then(|| TreeLock::take(&self.label.workspace, &Budget::unlimited()));
+        recorder.notice_swaps();
         let (bytes, is_broken) = (recorder.bytes, recorder.is_broken);
         let mut call = recorder.call;
-        if closing == Closing::Stopped {
+        if is_stopped {
             self.roll_back(call, effects);
         } else if is_broken {
             effects.changes = call.tree.changes();
@@ -91,6 +94,7 @@ impl Transaction {
             effects.changes = call.tree.changes();
             call.discard_if_spent();
         }
+        drop(lock);
         self.label.journal.evict_if_due(bytes);
     }
 
@@ -110,7 +114,6 @@ impl Transaction {
     fn roll_back(&self, call: CallFile, effects: &mut Effects) {
         let Label { journal, workspace, call: id, .. } = &*self.label;
         effects.changes = call.tree.changes();
-        let _lock = TreeLock::take(workspace, &Budget::unlimited());
         let (file, path) = call.into_parts();
         match CallFile::recover(file, path, Use::Restore) {
             Ok(mut call) => {

@@ -81,6 +81,8 @@ pub(super) enum Doubt {
     CutShort,
     /// Someone else changed it while the call ran.
     Shared,
+    /// Another file with the same size and time has taken its place. That may be a copy, put back by another restore.
+    Swapped,
 }
 
 /// Where a restore has got a node to.

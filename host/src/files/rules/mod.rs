@@ -3,6 +3,7 @@
 //! Protected names need no look at the disk. What is protected for what it is (`shapes`) or for what leads to it takes
 //! a `survey`, which a call makes when it first opens or changes one of the user's files.
 
+mod git_settings;
 mod marks;
 mod outline;
 mod protection;
@@ -124,9 +125,20 @@ impl Rules {
             Some(Access::Read) => "other tools trust or execute it",
             Some(Access::Write) => "it is granted read-only",
         };
+        (reason, if needed == Access::Write { self.grant_to_write(path) } else { Some(Need::Read(path.into())) })
+    }
+
+    fn grant_to_write(&self, path: &Path) -> Option<Need> {
+        let is_closed = |folder: &&Path| self.access(folder) < Access::Write;
+        if path.is_symlink() {
+            // A grant of a link opens its target, and leaves the link as it is.
+            return path.parent().filter(is_closed).map(|folder| Need::Write(folder.into()));
+        }
         // A new skill is of no use without its other files.
-        let is_skill = needed == Access::Write && path.file_name().is_some_and(is_skill_file) && !path.exists();
-        (reason, Some(narrowest_grant(path.parent().filter(|_| is_skill).unwrap_or(path), needed)))
+        let is_new_skill = path.file_name().is_some_and(is_skill_file) && !path.exists();
+        let path = path.parent().filter(|_| is_new_skill).unwrap_or(path);
+        let missing = path.ancestors().take_while(|above| !above.exists() && is_closed(above));
+        Some(Need::Write(missing.last().unwrap_or(path).into()))
     }
 
     fn covering(&self, path: &Path) -> impl Iterator<Item = &Root> {
@@ -161,11 +173,7 @@ fn names_below<'a>(root: &Root, path: &'a Path) -> impl Iterator<Item = std::bor
     path.iter().skip(root.path.iter().count()).map(|name| name.to_string_lossy())
 }
 
-/// The narrowest grant that gives `needed` on `path`. Writing also has to create the folders that are missing.
-pub(super) fn narrowest_grant(path: &Path, needed: Access) -> Need {
-    if needed == Access::Write {
-        Need::Write(path.ancestors().take_while(|above| !above.exists()).last().unwrap_or(path).into())
-    } else {
-        Need::Read(path.into())
-    }
+/// The narrowest grant with which a path outside all others can be written, and its missing folders made.
+pub(super) fn narrowest_write_grant(path: &Path) -> Need {
+    Need::Write(path.ancestors().take_while(|above| !above.exists()).last().unwrap_or(path).into())
 }

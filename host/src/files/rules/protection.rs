@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::marks::{Marks, key};
 use super::outline::Outline;
 use super::survey::Survey;
+use super::{git_settings, shapes};
 use crate::files::Result;
 use crate::policy::Access;
 use crate::policy::Budget;
@@ -93,14 +94,18 @@ impl Protection {
                 let folder = self.workspace.join(entry);
                 survey.follow(&folder, Access::Read);
                 survey.marks.mark_firmly(&real_path(&folder));
+                survey.links_in(&folder)?;
             }
         }
         for above in self.workspace.ancestors().skip(1) {
-            survey.git_settings(&above.join(".git/config"), above);
+            survey.work_tree(above);
+        }
+        if shapes::is_in_what_runs(&self.workspace) {
+            survey.marks.mark_firmly(&self.workspace);
         }
         if let Some(home) = std::env::home_dir().map(|home| real_path(&home)) {
             survey.glance(&home)?;
-            survey.git_settings(&home.join(".gitconfig"), &self.workspace);
+            survey.git_settings(git_settings::files_of_user(&home), &self.workspace);
         }
         survey.finish()
     }

@@ -1,7 +1,7 @@
 //! The names by which other tools recognise a folder as one to obey.
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::policy::protected::fold;
 
@@ -10,9 +10,8 @@ pub(super) const SKILLS_FOLDER: &str = "skills";
 pub(super) const SKILL_FILE: &str = "skill.md";
 pub(super) const ENVIRONMENT_SIGNS: [&str; 2] = ["pyvenv.cfg", "conda-meta"];
 const GIT_PARTS: [&str; 4] = ["HEAD", "commondir", "objects", "refs"];
-/// Settings that include one another in a circle end here.
-const MAX_GIT_SETTINGS: usize = 32;
-const MAX_GIT_SETTINGS_BYTES: u64 = 1 << 20;
+const RUN_BY_GIT: [&str; 4] = ["hooks", "info", "modules", "worktrees"];
+const RUN_IN_ENVIRONMENTS: [&str; 6] = ["bin", "condabin", "etc", "lib", "lib64", "scripts"];
 
 /// Whether `name` is some spelling of the lower-case `wanted`.
 pub(super) fn is_named(name: &OsStr, wanted: &str) -> bool {
@@ -35,37 +34,14 @@ pub(in crate::files) fn is_git_directory(has: impl Fn(&str) -> bool) -> bool {
     has("HEAD") && (has("commondir") || (has("objects") && has("refs")))
 }
 
-/// The git directory that the `.git` file at `path` names.
-pub(super) fn named_git_directory(path: &Path) -> Option<PathBuf> {
-    Some(path.parent()?.join(small_text(path)?.strip_prefix("gitdir:")?.trim()))
-}
-
-/// What the git settings in `config` have git run or read: hooks, a monitor and further settings.
-pub(super) fn obeyed_by_git(config: &Path, work_tree: &Path) -> Vec<PathBuf> {
-    let (mut obeyed, mut unread) = (Vec::new(), vec![config.to_owned()]);
-    for _ in 0..MAX_GIT_SETTINGS {
-        let Some(config) = unread.pop() else { break };
-        for line in small_text(&config).unwrap_or_default().lines() {
-            let Some((name, value)) = line.split_once('=') else { continue };
-            let value = value.trim().trim_matches('"');
-            let in_home = value.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
-            let path = in_home.unwrap_or_else(|| value.into());
-            match name.trim().to_ascii_lowercase().as_str() {
-                _ if matches!(value, "" | "true" | "false") => {}
-                "hookspath" | "fsmonitor" => obeyed.push(work_tree.join(path)),
-                "path" => {
-                    let included = config.with_file_name("").join(path);
-                    obeyed.push(included.clone());
-                    unread.push(included);
-                }
-                _ => {}
-            }
-        }
-    }
-    obeyed
-}
-
-fn small_text(path: &Path) -> Option<String> {
-    let is_small = path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() <= MAX_GIT_SETTINGS_BYTES);
-    Some(String::from_utf8_lossy(&is_small.then(|| std::fs::read(path))?.ok()?).into_owned())
+/// Whether `folder` lies in the part of a git directory or an environment that runs. A work tree or a project's sources
+/// may lie in one too.
+pub(super) fn is_in_what_runs(folder: &Path) -> bool {
+    folder.ancestors().any(|below| {
+        let (Some(above), Some(name)) = (below.parent(), below.file_name()) else { return false };
+        let has = |name: &str| above.join(name).symlink_metadata().is_ok();
+        let is_among = |names: &[&str]| names.iter().any(|wanted| is_named(name, wanted));
+        (is_among(&RUN_BY_GIT) && is_git_directory(has))
+            || (is_among(&RUN_IN_ENVIRONMENTS) && ENVIRONMENT_SIGNS.into_iter().any(has))
+    })
 }

@@ -4,9 +4,10 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
+use super::git_settings;
 use super::marks::Marks;
 use super::outline::{Names, Outline};
-use super::shapes::{self, SKILLS_FOLDER, is_named};
+use super::shapes::{SKILLS_FOLDER, is_named};
 use crate::files::{Result, pace};
 use crate::policy::Access;
 use crate::policy::Budget;
@@ -66,11 +67,41 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 
-    /// Protects what the git settings in `config` name.
-    pub fn git_settings(&mut self, config: &Path, work_tree: &Path) {
-        for path in shapes::obeyed_by_git(config, work_tree) {
+    /// Protects what the links in `folder` lead to in the folders that guests can write, as `npm link` makes them.
+    pub fn links_in(&mut self, folder: &Path) -> Result<()> {
+        for name in &Names::of(folder, None, || self.tick())?.links {
+            let link = folder.join(name);
+            let Ok(target) = link.read_link() else { continue };
+            // A plain name stays in the folder, as most of a system's links do.
+            if target.iter().count() > 1 && self.roots.iter().any(|root| real_path(&link).starts_with(root)) {
+                self.follow(&link, Access::Read);
+            }
+        }
+        Ok(())
+    }
+
+    /// Protects what the git settings in `files` name.
+    pub fn git_settings(&mut self, files: Vec<PathBuf>, work_tree: &Path) {
+        for path in git_settings::obeyed(files, work_tree) {
             self.follow(&path, Access::Read);
         }
+    }
+
+    /// Protects all that git obeys in `work_tree` because of its `.git`, be that a folder or a file.
+    pub fn work_tree(&mut self, work_tree: &Path) {
+        let mut directory = work_tree.join(".git");
+        if let Some(named) = git_settings::named_git_directory(&directory) {
+            self.follow(&named, Access::Read);
+            directory = real_path(&named);
+        }
+        self.git_directory(&directory, work_tree);
+    }
+
+    fn git_directory(&mut self, directory: &Path, work_tree: &Path) {
+        if let Some(common) = git_settings::common_directory(directory) {
+            self.follow(&common, Access::Read);
+        }
+        self.git_settings(git_settings::files_of_repository(directory), work_tree);
     }
 
     /// Protects `path`, each link on the way to it and all that it leads to.
@@ -126,11 +157,10 @@ impl<'a> Survey<'a> {
             (setting.access, setting.protected_for) = (setting.access.min(Access::Read), 0);
         }
         if names.is_git_directory {
-            self.git_settings(&folder.join("config"), folder.parent().unwrap_or(folder));
+            self.git_directory(folder, folder.parent().unwrap_or(folder));
         }
-        if let Some(named) = names.has_git_file.then(|| shapes::named_git_directory(&folder.join(".git"))).flatten() {
-            self.follow(&named, Access::Read);
-            self.git_settings(&real_path(&named).join("config"), folder);
+        if names.has_git_file || names.links.iter().any(|name| name == ".git") {
+            self.work_tree(folder);
         }
         for name in &names.links {
             self.tick()?;

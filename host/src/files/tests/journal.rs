@@ -112,6 +112,50 @@ fn a_rollback_completes_nothing_that_its_call_was_not_allowed_to_make() {
 }
 
 #[test]
+fn a_rollback_completes_nothing_with_its_own_work_that_has_to_stay() {
+    for (first, second, never) in [
+        ("rm src/HEAD; mkdir src/objects; mkdir src/refs", "write src/objects/x x; write src/refs/x x", "src/HEAD"),
+        ("mv src/skills/x free; write free/SKILL.md draft", "write free/SKILL.md planted", "src/skills/x"),
+        ("mv d e/d; mv l e/d/l", "mkdir l", "d"),
+    ] {
+        let bench = Bench::new();
+        bench.write("src/skills/x/code", "").write("src/HEAD", "ref: refs/heads/main");
+        let files = bench.call();
+        must(&files, first);
+        bench.run(second);
+        assert_ne!(files.ledger.close(Closing::Stopped).conflicts, []);
+        assert!(!bench.work.join(never).exists(), "{first}");
+    }
+}
+
+#[test]
+fn no_call_destroys_a_file_that_another_moved_into_the_place_of_its_own() {
+    for (last_step, closing) in [("mkdir m", Closing::Stopped), ("rm new", Closing::Succeeded)] {
+        let bench = Bench::new();
+        let files = bench.call();
+        must(&files, "write new decoy; touch new");
+        bench.run("touch a; mv a new");
+        must(&files, last_step);
+        let effects = files.ledger.close(closing);
+        assert_eq!(fs::read_to_string(&effects.set_aside[0].1).unwrap(), "first", "{last_step}");
+    }
+}
+
+#[test]
+fn each_file_that_others_move_to_one_path_is_set_aside() {
+    let bench = Bench::new();
+    let files = bench.call();
+    for moved in ["a", "d/a"] {
+        must(&files, "write new draft");
+        bench.run(&format!("mv {moved} new"));
+    }
+    must(&files, "write new last");
+    let copies = files.ledger.close(Closing::Succeeded).set_aside;
+    let contents: Vec<_> = copies.iter().map(|(_, copy)| fs::read_to_string(copy).unwrap()).collect();
+    assert_eq!(contents, ["first", "third"]);
+}
+
+#[test]
 fn a_dry_run_is_not_applied_over_a_later_change_or_against_the_rules() {
     let rehearse = |bench: &Bench, steps| {
         let files = bench.dry_call(&DryRun::default());

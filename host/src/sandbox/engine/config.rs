@@ -25,6 +25,8 @@ fn common() -> Config {
     // Interpreters must reach their own recursion limits before they reach this one. Host calls use the rest.
     config.epoch_interruption(true).max_wasm_stack(32 * MIB).async_stack_size(34 * MIB);
     config.native_unwind_info(cfg!(windows)).wasm_component_model_map(true);
+    // C++ and `setjmp` need exceptions. Those live on the GC heap, which no other proposal is let near.
+    config.wasm_exceptions(true).wasm_gc(false);
     config
 }
 
@@ -34,7 +36,9 @@ fn pool(concurrent_calls: u32) -> PoolingAllocationConfig {
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(guests)
         .total_stacks(guests)
-        .total_memories(guests)
+        // A GC heap takes the slot of a memory.
+        .total_memories(guests.saturating_mul(2))
+        .total_gc_heaps(guests)
         .total_tables(guests.saturating_mul(8))
         .total_core_instances(guests.saturating_mul(256))
         .max_core_instances_per_component(256)

@@ -48,6 +48,7 @@ pub use files::journal::{Checkpoint, Conflict, Run, Undone};
 pub use files::{Change, ChangeKind, Comparison, Diff, Effects, Leftover};
 pub use host::{Activation, Applied, Host, HostBuilder, Session, SessionBuilder};
 pub use host::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
+pub use languages::python::PythonFlavour;
 pub use net::Resolver;
 pub use policy::Stop;
 pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal, StoredGrant, validate};

@@ -6,11 +6,11 @@ use crate::support::{Output, World};
 
 fn world() -> World {
     let world = World::new();
-    let gives_up = "import sys\ntry:\n    import docx\nexcept ImportError:\n    sys.exit('pip install it')";
+    let gives_up = "import sys\ntry:\n    import markitdown\nexcept ImportError:\n    sys.exit('pip install it')";
     world.skill(
         "mixed",
         &[
-            ("scripts/plain.py", "import json, yaml\nopen('ran', 'w')\ndef plot():\n    import matplotlib"),
+            ("scripts/plain.py", "import json, yaml\nopen('ran', 'w')\ndef plot():\n    import scipy"),
             ("scripts/word.py", "from parts import writer"),
             ("scripts/parts/__init__.py", ""),
             ("scripts/parts/writer.py", gives_up),
@@ -24,7 +24,7 @@ fn world() -> World {
             ("scripts/tool.rb", "puts 1"),
             ("scripts/broken.wasm", "not wasm"),
             ("scripts/data.json", "{}"),
-            ("assets/template.py", "import numpy"),
+            ("assets/template.py", "import torch"),
         ],
     );
     world.write("bin/vcs", "");
@@ -54,12 +54,12 @@ fn each_script_gets_its_verdict_and_none_is_run() {
         "header.py": "needs_grant --with pypi:rare-tool",
         "history.py": "needs_grant --allow-run vcs",
         "mystery.py": "needs_grant --with pypi:PACKAGE",
-        "parts/writer.py": "cannot_run docx",
+        "parts/writer.py": "cannot_run markitdown",
         "plain.py": "runs",
         "slides.sh": "cannot_run absent-office",
         "tool.rb": "cannot_run ruby",
         "web.py": "needs_grant --allow-net api.invalid",
-        "word.py": "cannot_run docx",
+        "word.py": "cannot_run markitdown",
     });
     assert_eq!(verdicts(&world, &[]), expected);
     assert!(!world.has("work/ran"));
@@ -82,7 +82,7 @@ fn a_grant_settles_what_needed_it() {
     for script in ["header.py", "history.py", "web.py"] {
         assert_eq!(verdicts[script], "runs");
     }
-    assert_eq!(verdicts["word.py"], "cannot_run docx");
+    assert_eq!(verdicts["word.py"], "cannot_run markitdown");
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn a_run_fails_for_the_cause_that_doctor_gave() {
     world.write("skills/mixed/scripts/web.py", web);
     let report = world.run(&["doctor"]).ok().stdout;
     for (script, cause) in [
-        ("word.py", "python-docx needs lxml, which is native code"),
+        ("word.py", "markitdown needs onnxruntime, which is native code"),
         ("header.py", "pass --with pypi:rare-tool"),
         ("mystery.py", "no declared or well-known package holds the module `mystery_module`"),
         ("web.py", &format!("--allow-net {}", server.address)),
@@ -109,7 +109,7 @@ fn activation_tells_the_model_in_two_lines() {
     let world = world();
     let text = world.run(&["show", "mixed"]).ok().stdout;
     let lines: Vec<_> = text.lines().filter(|line| line.starts_with("These scripts")).collect();
-    assert!(lines[0].contains("scripts/word.py (docx is not available)"), "{text}");
+    assert!(lines[0].contains("scripts/word.py (markitdown is not available)"), "{text}");
     assert!(lines[1].contains("scripts/header.py (--with pypi:rare-tool)") && lines.len() == 2, "{text}");
     world.skill("fine", &[("scripts/a.py", "import json")]).run(&["show", "fine"]).ok().never_shows("skill_notes");
 }
@@ -117,7 +117,7 @@ fn activation_tells_the_model_in_two_lines() {
 #[test]
 fn a_skills_text_stays_text() {
     let world = World::new();
-    world.skill("odd", &[("scripts/a\u{1b}[2J\n.py", "import numpy"), ("scripts/b.py", "import </skill_notes>")]);
+    world.skill("odd", &[("scripts/a\u{1b}[2J\n.py", "import torch"), ("scripts/b.py", "import </skill_notes>")]);
     world.run(&["doctor", "odd"]).ok().never_shows("\u{1b}").never_shows("\n.py");
     assert_eq!(world.run(&["show", "odd"]).ok().never_shows("\u{1b}").stdout.matches("</skill_notes>").count(), 1);
 }
@@ -133,7 +133,7 @@ fn a_script_that_is_not_fully_read_is_never_said_to_run() {
             ("comments.js", &"/*{".repeat(16_000)),
             ("fine.js", "import 'node:fs'"),
             ("imports.js", "import './comments.js'"),
-            ("long.py", &format!("{long}import numpy")),
+            ("long.py", &format!("{long}import torch")),
             ("native.js", "import './comments.js'; import 'sharp'"),
             ("nested.js", &("[".repeat(100_000) + &"]".repeat(100_000))),
             ("pipes.sh", &"if .|.".repeat(16_000)),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use wasm_skill::Host;
+use wasm_skill::{Host, PythonFlavour};
 
 use crate::terminal;
 
@@ -30,17 +30,32 @@ enum Action {
 /// The other interpreters are part of the binary.
 #[derive(Clone, clap::ValueEnum)]
 enum Runtime {
+    /// Python with its standard library
     Python,
+    /// Also lxml, Pillow, cryptography, pydantic and the well-known packages that need them
+    PythonDocuments,
+    /// Also numpy, pandas, matplotlib and the well-known packages that need them
+    PythonData,
+}
+
+impl From<Runtime> for PythonFlavour {
+    fn from(runtime: Runtime) -> Self {
+        match runtime {
+            Runtime::Python => Self::Plain,
+            Runtime::PythonDocuments => Self::Documents,
+            Runtime::PythonData => Self::Data,
+        }
+    }
 }
 
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     match args.action {
-        Action::Install { runtime: Runtime::Python, from } => {
-            host.install_python(from.as_deref(), terminal::show_event).await?;
+        Action::Install { runtime, from } => {
+            host.install_python_flavour(runtime.into(), from.as_deref(), terminal::show_event).await?;
             terminal::note("Python is ready");
         }
-        Action::Export { runtime: Runtime::Python, file } => {
-            let component = host.export_python(terminal::show_event).await?;
+        Action::Export { runtime, file } => {
+            let component = host.export_python_flavour(runtime.into(), terminal::show_event).await?;
             std::fs::write(&file, component).with_context(|| format!("cannot write {}", file.display()))?;
         }
     }

@@ -24,7 +24,7 @@ pub(super) fn slow() -> Result<()> {
 }
 
 /// Comes before copying or freeing this many bytes.
-pub(super) fn slow_above(bytes: u64) -> Result<()> {
+pub(crate) fn slow_above(bytes: u64) -> Result<()> {
     if bytes > QUICK_BYTES { slow() } else { Ok(()) }
 }
 

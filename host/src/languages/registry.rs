@@ -9,7 +9,7 @@ use crate::policy::Ecosystem;
 use crate::sandbox::{Call, Process};
 
 /// A new language, or a new flavour of one, is a folder and a line here. Of two that take a command, the first runs it.
-static RUNTIMES: &[&dyn Runtime] = &[&python::PYTHON, &javascript::JavaScript, &shell::Shell];
+static RUNTIMES: &[&dyn Runtime] = &[&python::Python, &javascript::JavaScript, &shell::Shell];
 
 /// An interpreter that the host ships or builds. What it keeps for a session is in the [`Context`].
 #[async_trait::async_trait]

@@ -9,6 +9,7 @@ use crate::programs::{Finder, Programs};
 use crate::sandbox::Call;
 
 /// Whether there may be downloads, with whose programs, and who hears of them.
+#[derive(Clone)]
 pub(crate) struct Downloader {
     pub events: Events,
     pub offline: bool,

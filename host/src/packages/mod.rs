@@ -7,6 +7,7 @@ pub(crate) mod installers;
 pub(crate) mod npm;
 pub(crate) mod pypi;
 mod service;
+mod shelf;
 mod staging;
 
 use std::collections::BTreeSet;
@@ -14,7 +15,8 @@ use std::fmt::Display;
 use std::path::Path;
 
 pub(crate) use self::downloader::Downloader;
-pub(crate) use self::service::{Installed, Packages, Supply};
+pub(crate) use self::service::{Packages, Supply};
+pub(crate) use self::shelf::{Installed, Shelf};
 pub(crate) use self::staging::Staging;
 use crate::policy::Ecosystem;
 
@@ -44,6 +46,12 @@ pub(crate) struct Set<S> {
     pub constraints: BTreeSet<S>,
     /// Versions that the user has granted, for a registry that gives them more force.
     pub granted: BTreeSet<S>,
+}
+
+impl<S: Spec> Set<S> {
+    fn list(&self) -> String {
+        Vec::from_iter(self.wanted.iter().map(ToString::to_string)).join(", ")
+    }
 }
 
 /// One ecosystem's part of the work.

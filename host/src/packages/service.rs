@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use parking_lot::Mutex;
-use tracing::Instrument;
 
-use super::{Downloader, Registry, Set, Spec, Staging};
+use super::{Downloader, Installed, Registry, Set, Shelf, Spec};
 use crate::Error;
 use crate::policy::{Ecosystem, Grants, Need, PackageGrant, Refusal};
 use crate::sandbox::Call;
@@ -78,12 +77,6 @@ pub(crate) struct Supply<'a, R: Registry> {
     undecided: Vec<(String, R::Spec)>,
 }
 
-/// The folder of one set. It never changes once it is there.
-pub(crate) struct Installed {
-    pub dir: PathBuf,
-    name: String,
-}
-
 impl<R: Registry> Supply<'_, R> {
     pub fn granted(&self) -> Vec<R::Spec> {
         self.certain.iter().chain(self.undecided.iter().map(|(_, spec)| spec)).cloned().collect()
@@ -118,27 +111,19 @@ impl<R: Registry> Supply<'_, R> {
 
     /// Finds `set` in the cache, or installs it. The caller has had its wanted packages [allowed](Self::allow).
     pub async fn install(&self, set: &Set<R::Spec>) -> Result<Installed, Error> {
-        let installed = self.folder(self.folder_name(set));
-        if installed.dir.is_dir() {
+        if let Some(installed) = self.find(set) {
             return Ok(installed);
         }
-        let list = Vec::from_iter(set.wanted.iter().map(ToString::to_string)).join(", ");
-        let what = format!("the {} package {list}", R::TITLE);
+        let what = format!("the {} package {}", R::TITLE, set.list());
         let downloader = Downloader::of_call(self.call, self.service.offline);
         downloader.check_online(&what, "run once without that flag")?;
         self.count()?;
-
         let _pause = self.call.budget.clock.pause();
-        let work = async {
-            let Some(staging) = Staging::begin(&installed.dir, &downloader.events).await? else { return Ok(()) };
-            downloader.events.status(format!("installing {what}, once"));
-            let folder = staging.folder("result")?;
-            let result = self.registry.install(set, &downloader, &staging, &folder).await;
-            result.map_err(|cause| Error::program(format_args!("install {list}"), cause))?;
-            staging.publish(&folder)
-        };
-        work.instrument(tracing::info_span!("install_packages", ecosystem = R::TITLE, packages = list)).await?;
-        Ok(installed)
+        self.shelf().fill(set, &what, &downloader).await
+    }
+
+    pub fn find(&self, set: &Set<R::Spec>) -> Option<Installed> {
+        Some(self.shelf().place_of(set)).filter(|installed| installed.dir.is_dir())
     }
 
     /// Shows a set to the call's guests, read-only, and gives its guest path.
@@ -152,7 +137,7 @@ impl<R: Registry> Supply<'_, R> {
     pub fn mounted(&self, guest_path: &str) -> Option<Installed> {
         let name = guest_path.strip_prefix(&format!("{MOUNT_ROOT}/{}/", R::FOLDER))?;
         let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        (is_name && self.call.files.stat(guest_path, true).is_ok()).then(|| self.folder(name.to_owned()))
+        (is_name && self.call.files.stat(guest_path, true).is_ok()).then(|| self.shelf().named(name.to_owned()))
     }
 
     /// Keeps the version that a command named, for this skill's later imports.
@@ -180,20 +165,7 @@ impl<R: Registry> Supply<'_, R> {
         Ok(())
     }
 
-    fn folder(&self, name: String) -> Installed {
-        Installed { dir: self.service.cache_dir.join(R::FOLDER).join("packages").join(&name), name }
-    }
-
-    fn folder_name(&self, set: &Set<R::Spec>) -> String {
-        let mut hasher = blake3::Hasher::new();
-        hasher.update(self.registry.format().as_bytes());
-        for part in [&set.wanted, &set.constraints, &set.granted] {
-            hasher.update(b"\0");
-            for spec in part {
-                hasher.update(format!("{spec}\n").as_bytes());
-            }
-        }
-        let first = set.wanted.first().map_or("none", Spec::name).replace(['@', '/', '.'], "_");
-        format!("{first:.40}-{}", &hasher.finalize().to_hex()[..24])
+    fn shelf(&self) -> Shelf<'_, R> {
+        Shelf::new(&self.service.cache_dir, self.registry)
     }
 }

@@ -132,13 +132,14 @@ print([name for name in sys.stdlib_module_names if name[0] != '_' and name not i
 #[test]
 fn a_failure_names_what_the_sandbox_lacks() {
     let world = World::new();
-    let advice = "import sys\ntry:\n    import docx\nexcept ImportError:\n    sys.exit('run pip install')";
-    script(&world, "", advice).exits(1).says("python-docx needs lxml, which is native code");
+    let advice = "import sys\ntry:\n    import markitdown\nexcept ImportError:\n    sys.exit('run pip install')";
+    script(&world, "", advice).exits(1).says("markitdown needs onnxruntime, which is native code");
     script(&world, "", "import ctypes").exits(1).says("`ctypes` is a part of the standard library");
     script(&world, "", "import shutil, sys\nsys.exit(not shutil.which('soffice'))")
         .exits(1)
         .says("soffice is a host program");
-    script(&world, "", "try:\n    import numpy\nexcept ImportError:\n    pass").ok().never_shows("numpy");
+    script(&world, "", "try:\n    import torch\nexcept ImportError:\n    pass").ok().says("torch is native code");
+    script(&world, "", "try:\n    import readline\nexcept ImportError:\n    pass").ok().never_shows("readline");
 }
 
 #[test]

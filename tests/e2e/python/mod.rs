@@ -1,10 +1,12 @@
 //! Python scripts of our own, on the real interpreter.
 
 mod csv_report;
+mod databases;
 mod ecosystems;
 mod http;
 mod index;
 mod interpreter;
+mod native;
 mod packages;
 mod sandbox;
 mod setup;

@@ -14,10 +14,10 @@ import re
 import sys
 import warnings
 from importlib.machinery import FileFinder, SourceFileLoader, SourcelessFileLoader
-from types import CodeType, FrameType, SimpleNamespace
+from types import CodeType, FrameType, ModuleType, SimpleNamespace
 from typing import Any
 
-from . import host, installs, stdlib
+from . import adaptations, host, installs, stdlib
 from .patching import replace
 
 # The command line that the host starts the compiler with: `COMPILER` in `host/src/languages/python/bytecode.rs`.
@@ -111,9 +111,21 @@ class _CachingLoader(SourceFileLoader):
         return load(self.get_data(path), path)
 
 
+class _PackageLoader(_CachingLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        adaptations.execute(module, super().exec_module)
+
+
+def _loader(name: str, path: str) -> SourceFileLoader:
+    # Any other would put frames of ours between a warning and the import that caused it.
+    is_adapted = path.startswith(installs.ROOT) and adaptations.has_one_for(name)
+    return (_PackageLoader if is_adapted else _CachingLoader)(name, path)
+
+
 def install() -> None:
     # There is no loader for `.so` files, so a package with optional native parts falls back on its Python code.
-    sys.path_hooks[-1] = FileFinder.path_hook((_CachingLoader, [".py"]), (SourcelessFileLoader, [".pyc"]))
+    loaders: Any = (_loader, [".py"]), (SourcelessFileLoader, [".pyc"])
+    sys.path_hooks[-1] = FileFinder.path_hook(*loaders)
     sys.path_importer_cache.clear()
     replace(_patterns, compile=_load_pattern)
     replace(dataclasses, exec=_define_methods)

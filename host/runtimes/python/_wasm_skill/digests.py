@@ -1,9 +1,13 @@
-"""`hashlib.pbkdf2_hmac`, which native Python takes from OpenSSL. It is RFC 8018's PBKDF2, and far slower than that."""
+"""`hashlib.pbkdf2_hmac` (RFC 8018) and `hashlib.scrypt` (RFC 7914), which native Python takes from OpenSSL."""
 
 import hashlib
 import hmac
+from importlib import import_module
 
 from .patching import replace
+
+_USUAL_MAXMEM = 32 << 20
+_romix = import_module("_scrypt").romix
 
 
 def _pbkdf2_hmac(hash_name: str, password: bytes, salt: bytes, iterations: int, dklen: int | None = None) -> bytes:
@@ -20,5 +24,16 @@ def _pbkdf2_hmac(hash_name: str, password: bytes, salt: bytes, iterations: int, 
     return key[:dklen]
 
 
+def _scrypt(password: bytes, *, salt: bytes, n: int, r: int, p: int, maxmem: int = 0, dklen: int = 64) -> bytes:
+    if n < 2 or n & (n - 1):
+        raise ValueError("n must be a power of 2.")
+    if r < 1 or p < 1 or 128 * r * (n + 2 + p) > (maxmem or _USUAL_MAXMEM):
+        raise ValueError("Invalid parameter combination for n, r, p, maxmem: memory limit exceeded")
+    size = 128 * r
+    blocks = _pbkdf2_hmac("sha256", password, salt, 1, p * size)
+    mixed = b"".join(_romix(blocks[start : start + size], n) for start in range(0, len(blocks), size))
+    return _pbkdf2_hmac("sha256", password, mixed, 1, dklen)
+
+
 def install() -> None:
-    replace(hashlib, pbkdf2_hmac=_pbkdf2_hmac)
+    replace(hashlib, pbkdf2_hmac=_pbkdf2_hmac, scrypt=_scrypt)

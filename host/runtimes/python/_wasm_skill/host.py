@@ -1,6 +1,8 @@
 """The host's functions, with its failures turned into `OSError`. No other module touches the generated bindings."""
 
 import errno
+import posix
+import stat
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -15,6 +17,9 @@ from wit_world.imports import (  # type: ignore[import-not-found]
     services,
     types,
 )
+
+# Where the host mounts packages: see `host/src/packages/service.rs`.
+PACKAGES = "/opt/wasm-skill/python/"
 
 Headers = list[tuple[str, str]]
 # The method, the URL, the headers and the body.
@@ -55,9 +60,11 @@ def set_mode(path: str, mode: int) -> None:
     _call(modes.set_mode, _text(path), mode & 0o777)
 
 
-def last_examined() -> int | None:
-    """The host's number for the file of the latest `fstat`."""
-    file: int | None = locks.last_examined()
+def lockable(fd: int) -> int:
+    """The host's number for an open file."""
+    file: int | None = locks.last_examined() if stat.S_ISREG(posix.fstat(fd).st_mode) else None
+    if file is None:
+        raise OSError(errno.ENOTSUP, "the sandbox locks only regular files: use a lock file")
     return file
 
 

@@ -6,10 +6,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import causes, host
+from . import causes, host, linked
 
-# Where the host mounts packages: see `host/src/packages/service.rs`.
-ROOT = "/opt/wasm-skill/python/"
+ROOT = host.PACKAGES
 
 # These carry a program's requirements, and the script near which others are declared, to the Pythons below it.
 _WITH = "WASM_SKILL_PYTHON_WITH"
@@ -54,6 +53,7 @@ def _ask(topic: str, pip: Sequence[str], **details: object) -> str:
     """Makes the folder that the host answers with importable, and gives the rest of its answer. Raises `OSError`."""
     loaded = [folder for folder in sys.path if isinstance(folder, str) and folder.startswith(ROOT)]
     wish = {"script": _Program.script, "started_with": _Program.started_with, "pip": pip, "loaded": loaded, **details}
+    wish["has_native_packages"] = linked.has_packages()
     payload = json.dumps(wish, ensure_ascii=False).encode(errors="replace")
     folder, _, rest = host.ask(topic, payload).decode().partition("\n")
     if folder and folder not in sys.path:

@@ -1,6 +1,7 @@
 """Asks the host for a package when an import is about to fail."""
 
 import contextlib
+import errno
 import opcode
 import os
 import sys
@@ -8,12 +9,20 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType, ModuleType
 
-from . import causes, host, installs, stdlib
+from . import causes, host, installs, linked, stdlib
 from .installs import ROOT, skill_folders
 
 _NOT_THE_PROGRAM = (stdlib.ROOT + "/", "<frozen ", os.path.dirname(__file__) + "/")
 _IMPORT_MACHINERY = ("<frozen ", *(f"{stdlib.ROOT}/{name}" for name in ("importlib/", "runpy.py")))
 _IMPORT_NAME = opcode.opmap["IMPORT_NAME"]
+
+# Well-known packages that a library imports only for a feature that the script has asked it for.
+_WANTED_BY = {
+    "bs4": {"lxml"},
+    "openpyxl": {"PIL"},
+    "pandas": {"bs4", "jinja2", "lxml", "matplotlib", "openpyxl", "tabulate", "xlrd", "xlsxwriter"},
+    "pypdf": {"PIL", "cryptography"},
+}
 
 # Folders that native Python would search, and that the host keeps this skill from.
 passed_over: list[str] = []
@@ -69,6 +78,13 @@ def _is_compiled(name: str, folders: Sequence[str]) -> bool:
     )
 
 
+def _why_not_native(name: str) -> str:
+    package = name.partition(".")[0]
+    if linked.is_elsewhere(name):
+        return f"nothing in the script showed that it needs `{package}`: add `import {package}` to it"
+    return f"`{name}` is native code, which cannot run in the sandbox"
+
+
 class _LastResort:
     """The last finder in `sys.meta_path`, so it sees only the imports that nothing else could satisfy."""
 
@@ -80,9 +96,13 @@ class _LastResort:
         if name in sys.stdlib_module_names:
             self._blame(name, frames, f"`{name}` is a part of the standard library that Python for WASI lacks")
         elif _is_compiled(name, sys.path if path is None else path):
-            self._blame(name, frames, f"`{name}` is native code, which cannot run in the sandbox")
+            self._blame(name, frames, _why_not_native(name))
         # A package arrives with all that it needs. What else it tries to import is optional.
-        elif path is None and not importer.startswith(ROOT):
+        elif path is None and importer.startswith(ROOT):
+            library = str(frames[0].f_globals.get("__name__")).partition(".")[0]
+            if name in _WANTED_BY.get(library, ()) and not linked.is_elsewhere(name):
+                return self.fetch_module(name, by_name_only=True)
+        elif path is None:
             # Instructions assume that the skill's folder is the working directory, and so on the path.
             own = PathFinder.find_spec(name, skill_folders())
             return self.fetch_module(name, by_name_only=bool(own)) or own
@@ -96,6 +116,8 @@ class _LastResort:
             installs.for_import(name, by_name_only, _imported_by(_importers()))
         except OSError as error:
             causes.modules[name] = str(error.strerror)
+            if error.errno == errno.EIO:
+                causes.worth_telling.add(name)
         return PathFinder.find_spec(name)
 
     def _blame(self, name: str, frames: list[FrameType], cause: str) -> None:
@@ -104,6 +126,7 @@ class _LastResort:
             frame.f_globals.get("__name__", name) for frame in frames if frame.f_code.co_filename.startswith(ROOT)
         ]
         causes.modules[inside[-1] if inside else name] = cause
+        causes.worth_telling.update(inside[-1:])
 
 
 class _PathFinder(PathFinder):

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any, NoReturn
 
-from . import causes
+from . import causes, databases
 
 _OUR_FOLDER = os.path.dirname(__file__) + "/"
 _PLAIN_FILES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
@@ -42,8 +42,8 @@ def run_to_exit(program: Callable[[], None]) -> int:
         status = _status_of(_finalise) or status
     except ImmediateExit as stop:
         status = stop.args[0]
-    if status:
-        os.write(2, causes.report().encode(errors="replace"))
+    if report := causes.report(has_failed=status != 0):
+        os.write(2, report.encode(errors="replace"))
     return status & 0xFF
 
 
@@ -108,9 +108,11 @@ def _finalise() -> None:
     streams = [stream for stream in (sys.stdout, sys.stderr) if hasattr(stream, "flush")]
     _flush([*streams, *files])
     for item in mortal:
-        if type(item) not in _NOT_FINALISED:
+        if type(item) not in _NOT_FINALISED and not databases.is_connection(item):
             with contextlib.suppress(Exception):
                 item.__del__()
+    if any(map(databases.is_connection, mortal)):
+        databases.close_all(objects)
     _flush([*streams, *files])
 
 

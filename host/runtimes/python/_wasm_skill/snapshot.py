@@ -4,7 +4,7 @@ import gc
 import importlib
 import sys
 
-from . import packages, stdlib
+from . import databases, linked, packages, stdlib
 from .patching import replace
 
 # What scripts import most, and what those modules import on first use. Memory that a call never touches costs nothing.
@@ -41,6 +41,8 @@ def _warm_up_argparse() -> None:
 def prepare() -> None:
     sys.dont_write_bytecode = True
     stdlib.bundle()
+    linked.install()
+    databases.install()
     for name in _PRELOADED.split():
         importlib.import_module(name)
     for name in _ADAPTERS.split():

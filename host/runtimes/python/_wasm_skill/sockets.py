@@ -13,7 +13,7 @@ from .patching import do_nothing, replace
 
 # Nothing is connected until a whole request has been written. Were `connect` to succeed for any caller, a script
 # that probes ports would find them all open.
-_HTTP_LIBRARIES = {"http", "urllib3", "httpcore", "httplib2", "anyio"}
+_HTTP_LIBRARIES = {"http", "urllib3", "httpcore", "httpcore2", "httplib2", "anyio"}
 
 _ONLY_HTTP = (
     "the sandbox has no sockets or name lookups: it offers HTTP, through urllib, http.client, requests or httpx"

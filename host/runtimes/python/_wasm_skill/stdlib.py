@@ -16,16 +16,18 @@ ROOT = "/python"
 
 _STAND_INS = {
     "fcntl": "fcntl.py",
+    "grp": "grp.py",
     "mmap": "mmap.py",
     "multiprocessing.pool": "pool.py",
     "pip": "pip.py",
+    "pwd": "pwd.py",
     "ssl": "ssl.py",
     "venv": "venv.py",
 }
 
 # Each needs a C module, a terminal or a display that WASI lacks, or is only of use with one that does.
 _LEFT_OUT = {
-    *("bz2", "lzma", "ctypes", "curses", "pty", "tty", "tkinter", "turtle", "turtledemo", "idlelib"),
+    *("ctypes", "curses", "pty", "tty", "tkinter", "turtle", "turtledemo", "idlelib"),
     *("ensurepip", "venv", "pydoc_data", "antigravity"),
 }
 

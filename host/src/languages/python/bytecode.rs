@@ -9,8 +9,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::compiler_for;
 use super::interpreter::BUILDER;
-use super::interpreter_for;
 use crate::Error;
 use crate::languages::Context;
 use crate::policy::Stop;
@@ -39,7 +39,7 @@ pub(super) async fn of_source(context: &Context, call: &Arc<Call>, source: Vec<u
     let stdout = Sink::pipe(&call.budget);
     let stdio = Stdio { stdin: Source::bytes(source), stdout: stdout.clone(), stderr: Sink::pipe(&call.budget) };
     let compiler = Process { args: vec![COMPILER.into()], env: Vec::new(), cwd: "/".into(), stdio, depth: 0 };
-    match interpreter_for(context, call).await?.run_interpreter(call, compiler).await {
+    match compiler_for(context, call).await?.run_interpreter(call, compiler).await {
         Ok(0) => {}
         // A call that has room for one interpreter must not fail for want of room for a second.
         Ok(_) | Err(Error::Stopped(Stop::Memory(_) | Stop::Trap(_))) => return Err(not_cached()),

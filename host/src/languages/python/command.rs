@@ -93,20 +93,50 @@ fn split_requirements(list: &str) -> Vec<String> {
     requirements
 }
 
-/// The script in an interpreter's command line, by the rules of `runtimes/python/_wasm_skill/command_line.py`.
-pub(super) fn script_operand(args: &mut [String]) -> Option<&mut String> {
-    let mut index = 1;
-    while let Some(letters) = args.get(index)?.strip_prefix('-') {
-        index += 1;
-        match letters.find(['c', 'm', 'W', 'X']).map(|at| letters.split_at(at).1) {
-            _ if letters.is_empty() => return None,
-            _ if letters == "-" => break,
-            Some(rest) if rest.starts_with(['c', 'm']) => return None,
-            Some("W" | "X") => index += 1,
+/// What an interpreter's command line runs.
+#[derive(Debug, PartialEq)]
+pub(super) enum Program {
+    /// It prints its version or its usage.
+    None,
+    /// The argument with this index.
+    Script(usize),
+    Module(String),
+    Code(String),
+    Stdin,
+}
+
+pub(super) struct Line {
+    pub program: Program,
+    /// What `-Xwith=` asks for.
+    pub with: Vec<String>,
+}
+
+/// By the rules of `runtimes/python/_wasm_skill/command_line.py`.
+pub(super) fn parse(args: &[String]) -> Line {
+    let (mut words, mut with) = (args.iter().enumerate().skip(1), Vec::new());
+    let program = loop {
+        let Some((index, word)) = words.next() else { break Program::Stdin };
+        let letters = match word.strip_prefix('-') {
+            None => break Program::Script(index),
+            Some("") => break Program::Stdin,
+            Some("-") => break words.next().map_or(Program::Stdin, |(index, _)| Program::Script(index)),
+            Some(letters) => letters,
+        };
+        let (flags, option) = letters.split_at(letters.find(['c', 'm', 'W', 'X']).unwrap_or(letters.len()));
+        if flags.contains(['V', 'h', '-']) {
+            break Program::None;
+        }
+        let Some((letter, attached)) = option.split_at_checked(1) else { continue };
+        let value = if attached.is_empty() { words.next().map(|(_, word)| word.as_str()) } else { Some(attached) };
+        match (letter, value) {
+            (_, None) => break Program::None,
+            ("c", Some(code)) => break Program::Code(code.into()),
+            ("m", Some(module)) => break Program::Module(module.into()),
+            ("X", Some(value)) => with.extend(value.strip_prefix("with=").map(str::to_owned)),
             _ => {}
         }
-    }
-    args.get_mut(index)
+    };
+    Line { program, with }
 }
 
 fn owned(words: &[&str]) -> Vec<String> {
@@ -148,15 +178,16 @@ mod tests {
     #[test]
     fn the_script_is_the_first_operand() {
         for (line, expected) in [
-            ("python3 x.py -c", Some("x.py")),
-            ("python3 -uW ignore -Xwith=cm x.py", Some("x.py")),
-            ("python3 -- -x.py", Some("-x.py")),
-            ("python3 -uc x.py", None),
-            ("python3 -m x", None),
-            ("python3 - x.py", None),
-            ("python3 -W", None),
+            ("python3 x.py -c", Program::Script(1)),
+            ("python3 -uW ignore -Xwith=cm x.py", Program::Script(4)),
+            ("python3 -- -x.py", Program::Script(2)),
+            ("python3 -uc x.py", Program::Code("x.py".into())),
+            ("python3 -mx", Program::Module("x".into())),
+            ("python3 - x.py", Program::Stdin),
+            ("python3 -W", Program::None),
+            ("python3 --version", Program::None),
         ] {
-            assert_eq!(script_operand(&mut words(line)).map(|script| script.as_str()), expected, "{line}");
+            assert_eq!(parse(&words(line)).program, expected, "{line}");
         }
     }
 }

@@ -1,22 +1,29 @@
 //! Python: CPython as a pre-initialised component, with its packages and bytecode. The guest is `runtimes/python`.
 
 mod bytecode;
+mod carry;
+mod choice;
 mod command;
 mod interpreter;
+mod native;
 mod needs;
 mod packages;
 mod services;
+mod wish;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use self::command::Command;
+use tracing::Instrument;
+
+use self::command::{Command, Program};
+pub use self::native::PythonFlavour;
 use self::needs::Declared;
 use super::registry::{Answer, Runtime};
 use super::survey::{Scanner, Sources};
 use super::{Context, Shared, locate, noted};
 use crate::Error;
-use crate::packages::pypi::{Pypi, Requirement};
+use crate::packages::pypi::Requirement;
 use crate::packages::{Downloader, Spec};
 use crate::policy::Ecosystem;
 use crate::sandbox::{Call, Compiled, Process};
@@ -24,11 +31,7 @@ use crate::sandbox::{Call, Compiled, Process};
 /// Holds the requirements that a program's ancestors were started with: `_WITH` in the guest's `installs.py`.
 const STARTED_WITH: &str = "WASM_SKILL_PYTHON_WITH";
 
-pub(super) static PYTHON: Python = Python { pypi: Pypi { fixed: &[] } };
-
-pub(super) struct Python {
-    pypi: Pypi,
-}
+pub(super) struct Python;
 
 #[async_trait::async_trait]
 impl Runtime for Python {
@@ -54,16 +57,18 @@ impl Runtime for Python {
                 call.launcher.launch(call, Process { args, ..process }).await
             }
             Command::Python(mut args) => {
-                if let Some(script) = command::script_operand(&mut args) {
-                    *script = locate::script(call, &process.cwd, script);
+                if let Program::Script(at) = command::parse(&args).program {
+                    args[at] = locate::script(call, &process.cwd, &args[at]);
                 }
-                interpreter_for(context, call).await?.run_interpreter(call, Process { args, ..process }).await
+                process.args = args;
+                let flavour = choice::flavour(context, call, &mut process).await?;
+                interpreter_for(context, call, flavour).await?.run_interpreter(call, process).await
             }
         }
     }
 
     async fn answer(&self, context: &Context, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Answer {
-        services::answer(&self.pypi, context, call, topic, payload).await
+        services::answer(context, call, topic, payload).await
     }
 
     fn scanner(&self) -> Box<dyn Scanner> {
@@ -77,6 +82,7 @@ impl Runtime for Python {
 }
 
 /// The interpreter's part of the cache, and what may be done to fill it.
+#[derive(Clone)]
 pub(crate) struct Cache {
     shared: Arc<Shared>,
     dir: PathBuf,
@@ -88,29 +94,46 @@ impl Cache {
         Self { dir: shared.cache_dir.join("python"), shared: shared.clone(), downloader }
     }
 
-    /// The interpreter, ready to run. The first time it is built, or taken from `file`, and compiled.
-    pub async fn load_interpreter(self, file: Option<&Path>) -> Result<Compiled, Error> {
-        match file {
-            Some(file) => self.import_interpreter(file).await?,
-            None => self.build_interpreter().await?,
-        }
+    /// The interpreter, ready to run. The first time it is built and compiled.
+    async fn load(self, flavour: PythonFlavour) -> Result<Compiled, Error> {
+        self.build_interpreter(flavour).await?;
         let engine = self.shared.engine()?;
         let read = move || {
-            self.downloader.events.status("setting up Python, once (3/3): compiling it for this machine");
-            self.read_interpreter()
+            let title = flavour.title();
+            self.downloader.events.status(format!("setting up {title}, once (3/3): compiling it for this machine"));
+            self.read_interpreter(flavour)
         };
-        engine.load("the Python runtime", &interpreter::ID, read).await
+        engine.load("the Python runtime", interpreter::id(flavour), read).await
     }
 
-    /// The interpreter as a file for [`Cache::load_interpreter`].
-    pub async fn export_interpreter(self) -> Result<Vec<u8>, Error> {
-        self.build_interpreter().await?;
-        self.read_interpreter()
+    /// The smallest interpreter that is there and can do all that `flavour` can.
+    fn built(&self, flavour: PythonFlavour) -> Option<PythonFlavour> {
+        PythonFlavour::ALL.into_iter().find(|other| *other >= flavour && self.interpreter_dir(*other).is_dir())
     }
 }
 
-async fn interpreter_for(context: &Context, call: &Call) -> Result<Compiled, Error> {
+async fn interpreter_for(context: &Context, call: &Call, needed: PythonFlavour) -> Result<Compiled, Error> {
     let _pause = call.budget.clock.pause();
     let cache = Cache::new(&context.shared, Downloader::of_call(call, context.offline));
-    cache.load_interpreter(None).await.map_err(|error| noted(call, error))
+    if needed > PythonFlavour::Plain {
+        native::fonts::mount(context, call).await?;
+    }
+    // A larger one starts more slowly, which most scripts should not pay for.
+    let built = cache.built(needed).filter(|built| needed > PythonFlavour::Plain || *built == needed || context.offline);
+    let loaded = match built {
+        Some(built) => cache.load(built).await,
+        // A task of its own, so that it goes on if the caller gives up.
+        None => tokio::spawn(cache.load(needed).in_current_span())
+            .await
+            .unwrap_or_else(|error| Err(Error::Host(format!("setting up Python was cut short: {error}")))),
+    };
+    loaded.map_err(|error| noted(call, error))
+}
+
+/// Any interpreter that is there, as the one that runs is.
+async fn compiler_for(context: &Context, call: &Call) -> Result<Compiled, Error> {
+    let _pause = call.budget.clock.pause();
+    let cache = Cache::new(&context.shared, Downloader::of_call(call, context.offline));
+    let flavour = cache.built(PythonFlavour::Plain).unwrap_or(PythonFlavour::Plain);
+    cache.load(flavour).await
 }

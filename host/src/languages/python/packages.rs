@@ -2,50 +2,27 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
-
+use super::PythonFlavour;
+use super::carry::prepared_set;
 use super::needs::{Declared, Need, Scanner};
+use super::wish::Wish;
 use crate::Error;
+use crate::languages::Context;
 use crate::languages::survey::{Sources, unknown_module};
 use crate::packages::pypi::{Pypi, Requirement, Versions, versions_in};
-use crate::packages::{Installed, Spec, Supply};
-use crate::policy::Refusal;
+use crate::packages::{Installed, Set, Spec, Supply};
+use crate::policy::{self, Ecosystem, PackageGrant, Refusal};
 use crate::sandbox::Call;
 
 /// Of the modules and sets that a guest lists, only so many are looked at.
 const MAX_MODULES: usize = 500;
-
-/// What an interpreter says of itself: `_ask` in `runtimes/python/_wasm_skill/installs.py`. None of it grants anything.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Wish {
-    /// The guest path of the main script.
-    script: Option<String>,
-    /// The lines of `uv run --with`.
-    with: String,
-    /// The main script's source, if it has a PEP 723 header.
-    header: String,
-    /// The lines that it and its ancestors were started with.
-    started_with: String,
-    /// What `pip install` was given in this conversation, newest first.
-    pip: Vec<String>,
-    /// Whether the first of those is being installed now.
-    is_new: bool,
-    /// The guest paths of the sets on its `sys.path`, in order.
-    loaded: Vec<String>,
-    /// An import that nothing on `sys.path` could satisfy.
-    module: String,
-    /// The guest can do without, so packages of other names are not searched for it.
-    by_name_only: bool,
-    /// The other modules that the running code imports.
-    upcoming: Vec<String>,
-}
 
 /// A wish, with all that bears on it.
 pub(super) struct Request<'a> {
     supply: Supply<'a, Pypi>,
     call: &'a Call,
     wish: Wish,
+    offline: bool,
     granted: Vec<Requirement>,
     /// By `uv run --with` and the header, for an interpreter that is starting.
     at_start: Declared,
@@ -57,19 +34,19 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub fn new(supply: Supply<'a, Pypi>, pypi: &Pypi, call: &'a Call, wish: Wish) -> Self {
+    pub fn new(supply: Supply<'a, Pypi>, context: &Context, call: &'a Call, wish: Wish) -> Self {
         let mut at_start = Declared::in_requirements(&wish.with);
         at_start.append_unless_overruled(Declared::in_header(&wish.header));
         let by_pip = Declared::in_requirements(&wish.pip.join("\n"));
         let mut declared = Declared::in_requirements(&wish.started_with);
         let granted = supply.granted();
-        let mut versions = Versions::new(pypi, &granted);
+        let mut versions = Versions::new(&granted);
         versions.add(at_start.requirements.iter().chain(&declared.requirements).chain(&by_pip.requirements));
         if let Some(folder) = call.skill_dir.as_deref() {
             declared.append(Declared::in_skill(&Sources::open(Path::new(folder)), wish.script_in(folder)));
             versions.add(&declared.requirements);
         }
-        Self { supply, call, wish, granted, at_start, by_pip, declared, versions }
+        Self { supply, call, wish, offline: context.offline, granted, at_start, by_pip, declared, versions }
     }
 
     /// What a program needs in order to start: all of it, or none. Its requirements follow the folder, a line each.
@@ -94,13 +71,7 @@ impl<'a> Request<'a> {
                 return Err(Error::Invalid(format!("cannot install {ruled_out}: {cause}")));
             }
         }
-        let mut wanted = Vec::new();
-        for requirement in self.by_pip.requirements.iter().filter(|it| it.native_cause().is_none()) {
-            // The list is the conversation's, and another skill may have been granted more than this one.
-            if self.supply.allow(std::slice::from_ref(requirement)).await.is_ok() {
-                wanted.push(requirement.in_any_version());
-            }
-        }
+        let wanted = self.allowed_by_pip().await;
         if wanted.is_empty() {
             return Ok(String::new());
         }
@@ -109,26 +80,66 @@ impl<'a> Request<'a> {
 
     /// The package that holds a module. The skill's other packages cost nothing unless this script imports them.
     pub async fn import(&self) -> Result<String, Error> {
-        let module = &self.wish.module;
-        if module.len() > 200 || !module.chars().all(|c| c.is_alphanumeric() || c == '_') {
-            return Ok(String::new());
-        }
-        let candidates = self.candidates();
-        match Need::of(module, &candidates) {
-            Need::Standard => Ok(String::new()),
-            Need::Impossible(cause) => Err(Error::Unsupported(cause)),
-            Need::Package(requirement) => {
-                self.supply.allow(std::slice::from_ref(&requirement)).await?;
-                self.mount(&self.install_with_companions(&requirement).await?)
-            }
-            Need::Unknown if self.wish.by_name_only => Ok(String::new()),
-            Need::Unknown => self.search(candidates).await,
+        match self.holder_of(&self.wish.module, self.candidates()).await? {
+            Some(installed) => self.mount(&installed),
+            None => Ok(String::new()),
         }
     }
 
+    /// The packages that a program will get that imports `modules`, and whether those hold all of them.
+    ///
+    /// Nobody is asked about a module that is marked as optional. Failures are left for the program to meet.
+    pub async fn foresee(&self, modules: &[(&str, bool)]) -> (Vec<Requirement>, bool) {
+        let (mut sets, mut is_complete) = (Vec::new(), true);
+        let at_start = &self.at_start.requirements;
+        if !at_start.is_empty() && self.allow_list(&self.at_start).await.is_ok() {
+            sets.extend(self.install(at_start).await);
+        }
+        let by_pip = self.allowed_by_pip().await;
+        if !by_pip.is_empty() && !modules.is_empty() {
+            sets.extend(self.install(&by_pip).await);
+        }
+        for &(module, optional) in modules.iter().take(MAX_MODULES) {
+            if !sets.iter().any(|set| has_module(set, module)) {
+                let mut candidates = self.candidates();
+                candidates.retain(|it| !optional || it.is_allowed_by(&self.granted));
+                let holder = self.holder_of(module, candidates).await.ok().flatten();
+                is_complete &= holder.is_some();
+                sets.extend(holder);
+            }
+        }
+        (sets.iter().flat_map(|set| versions_in(&set.dir)).collect(), is_complete)
+    }
+
+    async fn holder_of(&self, module: &str, candidates: Vec<Requirement>) -> Result<Option<Installed>, Error> {
+        if module.len() > 200 || !module.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            return Ok(None);
+        }
+        match Need::of(module, &candidates) {
+            Need::Standard => Ok(None),
+            Need::Impossible(cause) => Err(Error::Unsupported(cause)),
+            Need::Package(requirement) => {
+                self.supply.allow(std::slice::from_ref(&requirement)).await?;
+                self.install_with_companions(&requirement).await.map(Some)
+            }
+            Need::Unknown if self.wish.by_name_only => Ok(None),
+            Need::Unknown => self.search(module, candidates).await.map(Some),
+        }
+    }
+
+    async fn allowed_by_pip(&self) -> Vec<Requirement> {
+        let mut allowed = Vec::new();
+        for requirement in self.by_pip.requirements.iter().filter(|it| it.native_cause().is_none()) {
+            // The list is the conversation's, and another skill may have been granted more than this one.
+            if self.supply.allow(std::slice::from_ref(requirement)).await.is_ok() {
+                allowed.push(requirement.in_any_version());
+            }
+        }
+        allowed
+    }
+
     /// Tries each package that could hold a module of another name, first those that need no question.
-    async fn search(&self, candidates: Vec<Requirement>) -> Result<String, Error> {
-        let module = &self.wish.module;
+    async fn search(&self, module: &str, candidates: Vec<Requirement>) -> Result<Installed, Error> {
         let holders = candidates.into_iter().filter(Requirement::could_hold_anything);
         let (allowed, others): (Vec<_>, Vec<_>) = holders.partition(|it| it.is_allowed_by(&self.granted));
         let mut failure = None;
@@ -142,7 +153,7 @@ impl<'a> Request<'a> {
                 }
                 tried.push(candidate.name().to_owned());
                 match self.install_with_companions(&candidate).await {
-                    Ok(installed) if has_module(&installed, module) => return self.mount(&installed),
+                    Ok(installed) if has_module(&installed, module) => return Ok(installed),
                     result => failure = failure.or(result.err()),
                 }
             }
@@ -200,7 +211,11 @@ impl<'a> Request<'a> {
         let is_wanted = |grant: &&Requirement| wanted.iter().any(|it| it.name() == grant.name());
         let granted_extras = self.granted.iter().filter(|grant| grant.has_extras()).filter(is_wanted);
         let wanted = &Vec::from_iter(wanted.iter().cloned().chain(granted_extras.map(Requirement::in_any_version)));
-        let installed = self.supply.install(&self.versions.set(wanted)).await?;
+        let set = self.versions.set(wanted);
+        let installed = match self.supply.find(&set).or_else(|| self.prepared(&set)) {
+            Some(installed) => installed,
+            None => self.supply.install(&set).await?,
+        };
         let loaded = self.loaded();
         if versions_in(&installed.dir).iter().all(|version| version.agrees_with(&loaded)) {
             return Ok(installed);
@@ -217,7 +232,42 @@ impl<'a> Request<'a> {
         })
     }
 
+    /// The packages that `runtime install` has brought, if they will do for `set`.
+    fn prepared(&self, set: &Set<Requirement>) -> Option<Installed> {
+        // Libraries try the native packages that they find, which would cost a plain interpreter time.
+        let is_welcome = self.offline || (self.wish.has_native_packages && self.versions.unserved.is_empty());
+        if !is_welcome || !set.wanted.iter().all(Spec::is_well_known) {
+            return None;
+        }
+        let mut prepared = PythonFlavour::ALL.into_iter().filter_map(|it| self.supply.find(&prepared_set(it)));
+        prepared.find(|installed| {
+            let versions = versions_in(&installed.dir);
+            set.wanted.iter().all(|wanted| versions.iter().any(|it| it.name() == wanted.name()))
+                && versions.iter().all(|it| it.agrees_with(set.wanted.union(&set.constraints)))
+        })
+    }
+
+    /// Warns of each version in `installed` that is not the one asked for, and refuses another major version.
+    fn check_fixed_versions(&self, installed: &Installed) -> Result<(), Refusal> {
+        let (versions, loaded) = (versions_in(&installed.dir), self.loaded());
+        for asked in &self.versions.unserved {
+            let Some(fixed) = versions.iter().find(|it| it.name() == asked.name() && !loaded.contains(it)) else {
+                continue;
+            };
+            if let Some(reason) = asked.misfit() {
+                let need = policy::Need::Package(PackageGrant::new(Ecosystem::Pypi, fixed.to_string()));
+                let need = Some(need).filter(|_| !self.granted.contains(asked));
+                return Err(Refusal::new(format!("install the Python package {}", asked.name()), reason, need));
+            }
+            self.call.events.status(format!("using {fixed} in the place of {asked}: the sandbox has no other version"));
+        }
+        Ok(())
+    }
+
     fn mount(&self, installed: &Installed) -> Result<String, Error> {
+        if !self.versions.unserved.is_empty() {
+            self.check_fixed_versions(installed)?;
+        }
         if !self.versions.overruled.is_empty() {
             for version in versions_in(&installed.dir) {
                 let overruled = self.versions.overruled.iter();
@@ -245,7 +295,8 @@ impl<'a> Request<'a> {
     }
 
     fn is_overruled(&self, requirement: &Requirement) -> bool {
-        requirement.constraint().is_some_and(|constraint| self.versions.overruled.contains(&constraint))
+        let overruled = requirement.constraint().filter(|constraint| self.versions.overruled.contains(constraint));
+        overruled.is_some_and(|constraint| constraint.rules_out_fixed().is_none())
     }
 
     async fn allow_list(&self, list: &Declared) -> Result<(), Error> {
@@ -254,14 +305,6 @@ impl<'a> Request<'a> {
             return Err(Refusal::new("install packages", cause, None).into());
         }
         self.supply.allow(&list.requirements).await
-    }
-}
-
-impl Wish {
-    /// The main script's path within the skill's `folder`, if it lies there.
-    fn script_in(&self, folder: &str) -> Option<&Path> {
-        let script = Path::new(self.script.as_deref()?).strip_prefix(folder).ok()?;
-        (script.iter().count() < 32).then_some(script)
     }
 }
 

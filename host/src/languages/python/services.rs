@@ -13,7 +13,7 @@ use crate::sandbox::Call;
 const MAX_REQUEST_BYTES: usize = 4 << 20;
 
 /// A request for packages gets the folder to add to `sys.path`, or nothing.
-pub(crate) async fn answer(pypi: &Pypi, context: &Context, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Answer {
+pub(crate) async fn answer(context: &Context, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Answer {
     if topic == "bytecode" {
         return bytecode::of_source(context, call, payload).await;
     }
@@ -32,7 +32,7 @@ pub(crate) async fn answer(pypi: &Pypi, context: &Context, call: &Arc<Call>, top
         _ => {}
     }
     let wish = serde_json::from_str(&text).map_err(|_| no_service(topic))?;
-    let request = Request::new(context.supply(pypi, call).await?, pypi, call, wish);
+    let request = Request::new(context.supply(&Pypi, call).await?, context, call, wish);
     let answer = match topic {
         "start" => request.start().await,
         "pip" => request.pip().await,

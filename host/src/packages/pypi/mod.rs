@@ -15,13 +15,9 @@ use super::{Downloader, Registry, Set, Spec, Staging};
 use crate::policy::Ecosystem;
 
 /// Change it with the Python version, or with the way that packages are installed.
-const FORMAT: &str = "2 cp314";
+const FORMAT: &str = "3 cp314";
 
-/// The packages of one flavour of Python.
-pub(crate) struct Pypi {
-    /// Versions that the interpreter dictates, such as `numpy==2.3.0` for native modules that are built into it.
-    pub fixed: &'static [&'static str],
-}
+pub(crate) struct Pypi;
 
 #[async_trait::async_trait]
 impl Registry for Pypi {
@@ -32,7 +28,7 @@ impl Registry for Pypi {
     const FOLDER: &'static str = "python";
 
     fn format(&self) -> String {
-        format!("{FORMAT} {}", self.fixed.join(" "))
+        format!("{FORMAT} {}", Vec::from_iter(tables::FIXED.iter().map(|(_, version)| *version)).join(" "))
     }
 
     async fn install(
@@ -44,9 +40,11 @@ impl Registry for Pypi {
     ) -> Result<(), String> {
         let wanted: Vec<_> = set.wanted.iter().map(ToString::to_string).collect();
         let mut constraints: Vec<_> = set.granted.union(&set.constraints).map(ToString::to_string).collect();
-        constraints.extend(self.fixed.iter().map(ToString::to_string));
+        let with_fixed = Vec::from_iter(constraints.iter().cloned().chain(fixed_versions().map(|it| it.to_string())));
         let installer = Installer::find(staging, downloader).await?;
-        let Err(cause) = installer.install_for_guest(&wanted, &constraints, into).await else { return Ok(()) };
+        let Err(cause) = installer.install_for_guest(&wanted, &with_fixed, into).await else {
+            return empty_native_files(into).map_err(|error| error.to_string());
+        };
         constraints.retain(|constraint| !wanted.contains(constraint));
         let bounds =
             if constraints.is_empty() { String::new() } else { format!(", within {}", constraints.join("; ")) };
@@ -54,8 +52,18 @@ impl Registry for Pypi {
     }
 }
 
-impl Pypi {
-    fn fixed_versions(&self) -> impl Iterator<Item = Requirement> {
-        self.fixed.iter().filter_map(|text| Requirement::parse(text))
+fn fixed_versions() -> impl Iterator<Item = Requirement> {
+    tables::FIXED.iter().filter_map(|(name, _)| Requirement::fixed_version_of(name))
+}
+
+/// They are most of a wheel, and never loaded. Their names stay, to tell why an import fails.
+fn empty_native_files(folder: &Path) -> std::io::Result<()> {
+    for entry in walkdir::WalkDir::new(folder) {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy();
+        if entry.file_type().is_file() && (name.ends_with(".so") || name.contains(".so.")) {
+            std::fs::File::create(entry.path())?;
+        }
     }
+    Ok(())
 }

@@ -9,7 +9,7 @@ use pep508_rs::{PackageName, VersionOrUrl};
 use regex::Regex;
 
 use super::markers;
-use super::tables::{NATIVE, WELL_KNOWN};
+use super::tables::{FIXED, NATIVE, WELL_KNOWN};
 use crate::packages::Spec;
 
 const MAX_BYTES: usize = 300;
@@ -56,7 +56,8 @@ impl Spec for Requirement {
 
     /// Extras bring in packages that the table does not vouch for.
     fn is_well_known(&self) -> bool {
-        !self.has_extras() && WELL_KNOWN.iter().any(|(_, package)| *package == self.name)
+        let is_listed = WELL_KNOWN.iter().any(|(_, package)| *package == self.name);
+        !self.has_extras() && (is_listed || FIXED.iter().any(|(package, _)| *package == self.name))
     }
 
     fn to_grant(&self) -> String {
@@ -68,6 +69,27 @@ impl Requirement {
     /// The package `name` of one of the tables, in any version.
     pub fn any_version_of(name: &str) -> Self {
         Self { name: name.to_owned(), extras: BTreeSet::new(), versions: VersionSpecifiers::empty(), applies: true }
+    }
+
+    /// The only version of the package `name` that can run, if there is such a rule for it.
+    pub fn fixed_version_of(name: &str) -> Option<Self> {
+        let (_, version) = FIXED.iter().find(|(fixed, _)| *fixed == name)?;
+        Some(Self { versions: format!("=={version}").parse().ok()?, ..Self::any_version_of(name) })
+    }
+
+    /// The only version that can run, if this rules it out.
+    pub fn rules_out_fixed(&self) -> Option<Self> {
+        Self::fixed_version_of(&self.name).filter(|fixed| self.applies && !self.agrees_with([fixed]))
+    }
+
+    /// Why the only version that can run will not do, if this rules out all of its major version.
+    pub fn misfit(&self) -> Option<String> {
+        let fixed = self.rules_out_fixed()?;
+        let major = *fixed.versions.first()?.version().release().first()?;
+        let series = Self { versions: format!("=={major}.*").parse().ok()?, ..fixed.clone() };
+        // A year promises nothing about what has changed.
+        (major < 2000 && !self.agrees_with([&series]))
+            .then(|| format!("{self} is asked for, and the sandbox has only {fixed}, which is another major version"))
     }
 
     /// Whether it is meant for the sandbox's Python.
@@ -191,6 +213,21 @@ mod tests {
             ("extra == 'test'", false),
         ] {
             assert_eq!(Requirement::parse(&format!("a; {marker}")).unwrap().applies(), applies, "{marker}");
+        }
+    }
+
+    #[test]
+    fn only_another_major_version_of_a_fixed_package_is_a_misfit() {
+        for (text, is_ruled_out, is_misfit) in [
+            ("numpy>=1.20", false, false),
+            ("numpy==2.0.1", true, false),
+            ("numpy>=1,<2.1", true, false),
+            ("numpy<2", true, true),
+            ("numpy==1.26.4; python_version < '3.13'", false, false),
+            ("regex==2024.11.6", true, false),
+        ] {
+            let asked = Requirement::parse(text).unwrap();
+            assert_eq!((asked.rules_out_fixed().is_some(), asked.misfit().is_some()), (is_ruled_out, is_misfit), "{text}");
         }
     }
 

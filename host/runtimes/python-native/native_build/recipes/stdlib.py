@@ -13,7 +13,7 @@ SQLITE_MODULE = "_sqlite3_with_locks"
 
 
 def cpython_flags(work: Workspace) -> list[str]:
-    flags = ["-O2", "-DPy_BUILD_CORE_MODULE=1", *module_flags(work), f"-include{OWN / 'argument_parser.h'}"]
+    flags = ["-O2", "-DPy_BUILD_CORE_MODULE=1", *module_flags(work), f"-include{OWN / 'renamed_in_314.h'}"]
     return flags + includes(work.prefix / "include/python3.14/internal")
 
 

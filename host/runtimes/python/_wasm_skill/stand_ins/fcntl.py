@@ -3,7 +3,6 @@
 import errno
 import os
 import posix
-import stat
 import struct
 from typing import NoReturn, Protocol
 
@@ -35,13 +34,6 @@ def _descriptor(file: int | _File) -> int:
     return file if isinstance(file, int) else file.fileno()
 
 
-def _host_file(fd: int) -> int:
-    number = host.last_examined() if stat.S_ISREG(posix.fstat(fd).st_mode) else None
-    if number is None:
-        raise OSError(errno.ENOTSUP, "the sandbox locks only regular files: use a lock file")
-    return number
-
-
 def _range(fd: int, length: int, start: int, whence: int) -> tuple[int, int]:
     if whence == os.SEEK_CUR:
         start += os.lseek(fd, 0, os.SEEK_CUR)
@@ -60,7 +52,7 @@ def _range(fd: int, length: int, start: int, whence: int) -> tuple[int, int]:
 
 def flock(file: int | _File, operation: int, /) -> None:
     mode = _OPERATIONS.get(operation & ~LOCK_NB) or _fail(errno.EINVAL)
-    if not host.lock_file(_host_file(_descriptor(file)), mode, wait=not operation & LOCK_NB):
+    if not host.lock_file(host.lockable(_descriptor(file)), mode, wait=not operation & LOCK_NB):
         _fail(errno.EAGAIN)
 
 
@@ -69,14 +61,14 @@ def lockf(file: int | _File, operation: int, length: int = 0, start: int = 0, wh
     if mode is None:
         raise ValueError("unrecognized lockf argument")
     fd = _descriptor(file)
-    if not host.lock_range(_host_file(fd), mode, _range(fd, length, start, whence), wait=not operation & LOCK_NB):
+    if not host.lock_range(host.lockable(fd), mode, _range(fd, length, start, whence), wait=not operation & LOCK_NB):
         _fail(errno.EAGAIN)
 
 
 def _lock_command(fd: int, command: int, argument: bytes) -> bytes:
     lock_type, whence, start, length, process = _FLOCK.unpack_from(argument.ljust(_FLOCK.size, b"\0"))
     mode = _LOCK_TYPES.get(lock_type) or _fail(errno.EINVAL)
-    file, extent = _host_file(fd), _range(fd, length, start, whence)
+    file, extent = host.lockable(fd), _range(fd, length, start, whence)
     if command not in (F_GETLK, F_OFD_GETLK):
         if not host.lock_range(file, mode, extent, wait=command in (F_SETLKW, F_OFD_SETLKW)):
             _fail(errno.EAGAIN)

@@ -2,6 +2,7 @@
 the TLS. The host always checks certificates, whatever a context says."""
 
 import enum
+from types import SimpleNamespace
 from typing import Any
 
 from _wasm_skill.exchange import TLS_HANDSHAKE
@@ -150,6 +151,10 @@ class SSLContext:
 
 def create_default_context(*args: object, **kwargs: object) -> SSLContext:
     return SSLContext()
+
+
+def get_default_verify_paths() -> SimpleNamespace:
+    return SimpleNamespace(cafile=None, capath=None)
 
 
 _create_default_https_context = _create_unverified_context = _create_stdlib_context = create_default_context

@@ -2,10 +2,15 @@
 
 mod declared;
 mod lines;
+mod reach;
 mod scan;
 mod standard;
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 pub(crate) use declared::Declared;
+pub(super) use reach::{MAX_FILE_BYTES, Reach, Search};
 pub(crate) use scan::Scanner;
 
 use crate::packages::pypi::{Requirement, tables};
@@ -24,13 +29,17 @@ pub(crate) enum Need {
 }
 
 impl Need {
+    pub fn is_standard(module: &str) -> bool {
+        static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| standard::STANDARD.split_whitespace().collect());
+        NAMES.contains(module)
+    }
+
     /// What the top-level `module` needs, given the packages that are declared or granted. Earlier ones win.
     pub fn of(module: &str, candidates: &[Requirement]) -> Self {
-        let listed = |names: &str| names.split_whitespace().any(|name| name == module);
-        if listed(standard::STANDARD) {
+        if Self::is_standard(module) {
             return Self::Standard;
         }
-        if listed(standard::STANDARD_MISSING) {
+        if standard::STANDARD_MISSING.split_whitespace().any(|name| name == module) {
             return Self::Impossible(format!(
                 "`{module}` is a part of the standard library that Python for WASI lacks"
             ));
@@ -62,7 +71,7 @@ mod tests {
         assert_eq!(Need::of("yaml", &declared), package("pyyaml==6.0"));
         assert_eq!(Need::of("some_tool", &[]), Need::Unknown);
         assert_eq!(Need::of("some_tool", &declared), package("some-tool"));
-        assert!(matches!(Need::of("docx", &[]), Need::Impossible(cause) if cause.contains("python-docx needs lxml")));
+        assert!(matches!(Need::of("markitdown", &[]), Need::Impossible(cause) if cause.contains("needs onnxruntime")));
         assert!(matches!(Need::of("ctypes", &[]), Need::Impossible(cause) if cause.contains("standard library")));
     }
 }

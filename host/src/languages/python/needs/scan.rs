@@ -129,7 +129,12 @@ impl<'a> Scan<'a> {
     }
 
     fn package(&mut self, requirement: &Requirement, optional: bool) {
-        if !requirement.is_allowed_by(&self.setting.granted) {
+        if requirement.misfit().is_some()
+            && requirement.agrees_with(&self.setting.granted)
+            && let Some(fixed) = requirement.rules_out_fixed()
+        {
+            self.module.want(What::Package(PackageGrant::new(Ecosystem::Pypi, fixed.to_string())), optional);
+        } else if !requirement.is_allowed_by(&self.setting.granted) {
             self.module.want(What::Package(PackageGrant::new(Ecosystem::Pypi, requirement.name())), optional);
         }
     }

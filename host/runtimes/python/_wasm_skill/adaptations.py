@@ -1,0 +1,68 @@
+"""What some modules of well-known packages need around their import, since they do not expect WASI."""
+
+import contextlib
+import ssl
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from types import ModuleType
+
+from . import fonts
+from .patching import replace
+
+Adaptation = Callable[[ModuleType], contextlib.AbstractContextManager[None]]
+
+
+@contextlib.contextmanager
+def _with_empty_ctypes(module: ModuleType) -> Iterator[None]:
+    """These import it and do not use it. One that lasted would mislead numpy, which copes without."""
+    sys.modules["ctypes"] = ModuleType("ctypes")
+    try:
+        yield
+    finally:
+        del sys.modules["ctypes"]
+
+
+@contextlib.contextmanager
+def _matplotlib_fonts(module: ModuleType) -> Iterator[None]:
+    """It would run `fc-list`, and the user would be told to grant that."""
+    check_output = subprocess.check_output
+    replace(subprocess, check_output=lambda *args, **kwargs: b"--format" if "--help" in args[0] else b"")
+    try:
+        yield
+    finally:
+        replace(subprocess, check_output=check_output)
+    fonts.adapt_matplotlib(module)
+
+
+@contextlib.contextmanager
+def _pillow_fonts(module: ModuleType) -> Iterator[None]:
+    yield
+    fonts.adapt_pillow(module)
+
+
+def _as_truststore(module: ModuleType) -> None:
+    """It has the system check certificates. Here the host does, for every request."""
+    replace(module, SSLContext=ssl.SSLContext, inject_into_ssl=lambda: None, extract_from_ssl=lambda: None)
+
+
+_AROUND: dict[str, Adaptation] = {
+    "PIL.ImageFont": _pillow_fonts,
+    "matplotlib.font_manager": _matplotlib_fonts,
+    "pandas.core.interchange.from_dataframe": _with_empty_ctypes,
+    "pandas.errors": _with_empty_ctypes,
+}
+_INSTEAD = {"truststore": _as_truststore}
+
+
+def has_one_for(name: str) -> bool:
+    return name in _AROUND or name in _INSTEAD
+
+
+def execute(module: ModuleType, run: Callable[[ModuleType], None]) -> None:
+    """Does what `run` would, for a module of an installed package."""
+    name = module.__name__
+    if name in _INSTEAD:
+        return _INSTEAD[name](module)
+    with _AROUND[name](module):
+        run(module)

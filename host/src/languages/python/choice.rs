@@ -1,0 +1,132 @@
+//! Which flavour of the interpreter a command line needs. A running program cannot change to another, so this is
+//! decided from its text before it starts.
+
+use std::sync::Arc;
+
+use wasmtime_wasi::p2::StreamError;
+
+use super::command::{self, Program};
+use super::needs::{MAX_FILE_BYTES, Need, Reach, Search};
+use super::packages::Request;
+use super::wish::Wish;
+use super::{PythonFlavour, STARTED_WITH};
+use crate::Error;
+use crate::files::{FileError, Kind, pace, path};
+use crate::languages::Context;
+use crate::packages::Spec;
+use crate::packages::pypi::Pypi;
+use crate::sandbox::stdio::Source;
+use crate::sandbox::{Call, Process};
+
+/// `_SCRIPT` in the guest's `installs.py`.
+const PARENT_SCRIPT: &str = "WASM_SKILL_PYTHON_SCRIPT";
+const HEADER_START: &str = "# /// script";
+
+/// Where a program's text starts.
+#[derive(Clone)]
+enum Start {
+    File(String),
+    Module(String),
+    Text(Arc<str>),
+}
+
+/// If the program comes from stdin, that is read here and `process` gets it back.
+pub(super) async fn flavour(context: &Context, call: &Arc<Call>, process: &mut Process) -> Result<PythonFlavour, Error> {
+    let line = command::parse(&process.args);
+    let start = match line.program {
+        Program::None => return Ok(PythonFlavour::Plain),
+        Program::Script(at) => Start::File(path::tidy(&path::join(&process.cwd, &process.args[at]))),
+        Program::Module(name) => Start::Module(name),
+        Program::Code(code) => Start::Text(code.into()),
+        Program::Stdin => Start::Text(take_stdin(call, process).await?),
+    };
+    let variable = |name: &str| process.env.iter().find(|(it, _)| it == name).map(|(_, value)| value.clone());
+    let mut roots = vec![process.cwd.clone()];
+    let search_path = variable("PYTHONPATH").unwrap_or_default();
+    roots.extend(search_path.split_terminator(':').map(|folder| path::join(&process.cwd, folder)));
+    roots.extend(call.skill_dir.iter().flat_map(|skill| [skill.clone(), path::join(skill, "scripts")]));
+
+    let (searcher, searched) = (call.clone(), start.clone());
+    let found = pace::paced(move || search(&searcher, &searched, roots.clone())).await;
+    // The interpreter says what is wrong with a script that cannot be read.
+    let Ok((reach, header)) = found else { return Ok(PythonFlavour::Plain) };
+    if reach.is_open_ended {
+        return Ok(PythonFlavour::Data);
+    }
+
+    let mut flavour = PythonFlavour::Plain;
+    let mut others = Vec::new();
+    for (module, &optional) in &reach.outside {
+        match Need::of(module, &[]) {
+            Need::Package(known) => flavour = flavour.max(PythonFlavour::of_package(known.name())),
+            Need::Unknown => others.push((module.as_str(), optional)),
+            Need::Standard | Need::Impossible(_) => {}
+        }
+    }
+    if flavour == PythonFlavour::Data || (others.is_empty() && header.is_empty() && line.with.is_empty()) {
+        return Ok(flavour);
+    }
+
+    // Only installing a package tells what it needs in turn. The program would install the same.
+    let is_in_skill = |file: &String| call.skill_dir.as_ref().is_some_and(|skill| file.starts_with(skill));
+    let script = if let Start::File(file) = start { Some(file) } else { None };
+    let wish = Wish {
+        script: script.filter(is_in_skill).or_else(|| variable(PARENT_SCRIPT)),
+        with: line.with.join("\n"),
+        header,
+        started_with: variable(STARTED_WITH).unwrap_or_default(),
+        pip: Wish::pip_record(call, &variable("HOME").unwrap_or_default()),
+        upcoming: reach.outside.keys().cloned().collect(),
+        ..Wish::default()
+    };
+    let request = Request::new(context.supply(&Pypi, call).await?, context, call, wish);
+    let (packages, is_complete) = request.foresee(&others).await;
+    if reach.changes_path && !is_complete {
+        return Ok(PythonFlavour::Data);
+    }
+    Ok(packages.iter().map(|package| PythonFlavour::of_package(package.name())).fold(flavour, Ord::max))
+}
+
+/// Also gives the program's text if that has a PEP 723 header. The first of `roots` is the working folder.
+fn search(call: &Call, start: &Start, mut roots: Vec<String>) -> Result<(Reach, String), FileError> {
+    let text = match start {
+        Start::Module(name) => return Ok((Search::new(&call.files, &roots).of_module(name)?, String::new())),
+        Start::Text(text) => text.to_string(),
+        Start::File(file) => {
+            let stat = call.files.stat(file, true)?;
+            let file = if stat.kind == Kind::Folder { path::join(file, "__main__.py") } else { file.clone() };
+            let is_packed = file.ends_with(".zip") || file.ends_with(".pyz");
+            // A link's modules lie beside its target.
+            let is_link = call.files.stat(&file, false)?.kind == Kind::Link;
+            if is_packed || (stat.kind == Kind::File && stat.size > MAX_FILE_BYTES) {
+                return Ok((Reach { is_open_ended: true, ..Reach::default() }, String::new()));
+            }
+            let folder = path::parent(&file).unwrap_or("/");
+            let target = is_link.then(|| call.files.read_link(&file)).transpose()?;
+            let target = target.map(|target| path::tidy(&path::join(folder, &target)));
+            roots[0] = target.as_deref().and_then(path::parent).unwrap_or(folder).to_owned();
+            String::from_utf8_lossy(&call.files.read(&file, MAX_FILE_BYTES)?).into_owned()
+        }
+    };
+    pace::slow_above(16 * text.len() as u64)?;
+    let reach = Search::new(&call.files, &roots).of_source(&text, &roots[0])?;
+    Ok((reach, if text.contains(HEADER_START) { text } else { String::new() }))
+}
+
+async fn take_stdin(call: &Call, process: &mut Process) -> Result<Arc<str>, Error> {
+    let (mut stream, mut held, mut bytes) = (process.stdio.stdin.stream(), call.budget.memory.share(), Vec::new());
+    call.budget.clock.start();
+    loop {
+        match stream.blocking_read(1 << 16).await {
+            Ok(chunk) => {
+                held.grow(3 * chunk.len() as u64)?;
+                bytes.extend_from_slice(&chunk);
+            }
+            Err(StreamError::Closed) => break,
+            Err(error) => return Err(Error::io("read the program from stdin")(std::io::Error::other(error.to_string()))),
+        }
+    }
+    let text = String::from_utf8_lossy(&bytes).into();
+    process.stdio.stdin = Source::bytes(bytes);
+    Ok(text)
+}

@@ -1,0 +1,260 @@
+//! All that a program may import, found in its text as the guest will see it.
+//!
+//! The interpreter is chosen by this before the program starts, so it errs on the side of too much.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::Mutex;
+
+use super::{Need, lines};
+use crate::files::{FileError, Files, Kind, path};
+
+const MAX_FILES: usize = 500;
+pub(in crate::languages::python) const MAX_FILE_BYTES: u64 = 2 << 20;
+const MAX_TOTAL_BYTES: usize = 16 << 20;
+/// How many sources' summaries are kept, and the most imports that one of those has.
+const MAX_KEPT: (usize, usize) = (1024, 200);
+
+/// These take the name of a module.
+const IMPORTERS: [&str; 3] = ["import_module(", "__import__(", "resolve_name("];
+/// These run code that is named only when they are called.
+const LOADERS: [&str; 6] =
+    ["exec(", "run_path(", "run_module(", "spec_from_file_location(", "SourceFileLoader(", "discover("];
+/// The modules that run other code when they are run with `-m`.
+const RUNNERS: [&str; 10] =
+    ["cProfile", "code", "doctest", "pdb", "profile", "pydoc", "pytest", "timeit", "trace", "unittest"];
+/// Where scripts keep the modules that they add to `sys.path`.
+const USUAL_FOLDERS: [&str; 8] = ["", "lib", "src", "scripts", "core", "utils", "common", "shared"];
+/// A library imports the second by itself if it is used in the way that the third shows.
+const IMPLIED: [(&str, &str, &[&str]); 4] = [
+    ("bs4", "lxml", &["lxml", "'xml'", "\"xml\""]),
+    ("openpyxl", "PIL", &["drawing.image", "add_image("]),
+    ("pypdf", "PIL", &[".images"]),
+    ("pypdf", "cryptography", &[".decrypt(", ".encrypt(", "password"]),
+];
+
+static SUMMARIES: LazyLock<Mutex<HashMap<blake3::Hash, Arc<Summary>>>> = LazyLock::new(Mutex::default);
+
+/// Of one source.
+#[derive(Default)]
+struct Summary {
+    /// Dotted names, each with whether a run may get by without it. `from a import b` gives `a.b`.
+    imports: BTreeMap<String, bool>,
+    is_open_ended: bool,
+    changes_path: bool,
+}
+
+#[derive(Default)]
+pub(in crate::languages::python) struct Reach {
+    /// The top-level modules that are neither standard nor the program's own, and whether each is optional.
+    pub outside: BTreeMap<String, bool>,
+    /// Whether it may import what its text does not name.
+    pub is_open_ended: bool,
+    /// Whether it may import its own modules from folders that were not searched.
+    pub changes_path: bool,
+}
+
+pub(in crate::languages::python) struct Search<'a> {
+    files: &'a Files,
+    /// The guest folders at the start of `sys.path`.
+    roots: &'a [String],
+    reach: Reach,
+    seen: HashSet<String>,
+    unread: Vec<(String, bool)>,
+    bytes: usize,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(files: &'a Files, roots: &'a [String]) -> Self {
+        Self { files, roots, reach: Reach::default(), seen: HashSet::new(), unread: Vec::new(), bytes: 0 }
+    }
+
+    /// For a program with this text, which lies in `folder`.
+    pub fn of_source(mut self, source: &str, folder: &str) -> Result<Reach, FileError> {
+        self.source(source, folder, false);
+        self.finish()
+    }
+
+    /// For `python -m module`.
+    pub fn of_module(mut self, module: &str) -> Result<Reach, FileError> {
+        self.reach.is_open_ended = RUNNERS.contains(&module);
+        self.import(&format!("{module}.__main__"), "/", false);
+        self.finish()
+    }
+
+    fn finish(mut self) -> Result<Reach, FileError> {
+        while let Some((file, optional)) = self.unread.pop() {
+            self.reach.is_open_ended |= self.seen.len() > MAX_FILES || self.bytes > MAX_TOTAL_BYTES;
+            if self.reach.is_open_ended {
+                break;
+            }
+            match self.files.read(&file, MAX_FILE_BYTES) {
+                Ok(text) => self.source(&String::from_utf8_lossy(&text), path::parent(&file).unwrap_or("/"), optional),
+                Err(FileError::Slow) => return Err(FileError::Slow),
+                Err(error) => self.reach.is_open_ended = error.is(std::io::ErrorKind::FileTooLarge),
+            }
+        }
+        Ok(self.reach)
+    }
+
+    fn source(&mut self, source: &str, folder: &str, optional: bool) {
+        let summary = Summary::of(source);
+        self.bytes += source.len();
+        self.reach.is_open_ended |= summary.is_open_ended || summary.imports.len() > 10 * MAX_FILES;
+        self.reach.changes_path |= summary.changes_path;
+        for (name, is_optional) in &summary.imports {
+            if !self.reach.is_open_ended {
+                self.import(name, folder, optional || *is_optional);
+            }
+        }
+    }
+
+    /// For the dotted `name`, in a file that lies in `folder`.
+    fn import(&mut self, name: &str, folder: &str, optional: bool) {
+        let absolute = name.trim_start_matches('.');
+        let top = absolute.split('.').next().unwrap_or_default();
+        let root = match name.len() - absolute.len() {
+            0 if Need::is_standard(top) || !top.chars().all(|c| c.is_alphanumeric() || c == '_') => return,
+            0 => self.root_of(top, folder),
+            dots => ancestors(folder).nth(dots - 1).map(str::to_owned),
+        };
+        let Some(mut module) = root else {
+            *self.reach.outside.entry(top.into()).or_insert(true) &= optional;
+            return;
+        };
+        self.note(path::join(&module, "__init__.py"), optional);
+        for part in absolute.split('.').filter(|part| !part.is_empty()).take(32) {
+            module = path::join(&module, part);
+            self.note(format!("{module}.py"), optional);
+            self.note(path::join(&module, "__init__.py"), optional);
+        }
+    }
+
+    fn note(&mut self, file: String, optional: bool) {
+        if !self.seen.contains(&file) && self.kind(&file) == Some(Kind::File) {
+            self.seen.insert(file.clone());
+            self.unread.push((file, optional));
+        }
+    }
+
+    /// The folder that holds the top-level module `name`, if it is the program's own.
+    fn root_of(&self, name: &str, folder: &str) -> Option<String> {
+        let is_unknown = Need::of(name, &[]) == Need::Unknown;
+        let holds = |root: &String| {
+            let module = path::join(root, name);
+            // A mere folder gives way to a package of its name.
+            let sign = if is_unknown { module.clone() } else { path::join(&module, "__init__.py") };
+            self.kind(&format!("{module}.py")).is_some() || self.kind(&sign).is_some()
+        };
+        if let Some(root) = self.roots.iter().find(|root| holds(root)) {
+            return Some(root.clone());
+        }
+        if !(is_unknown && self.reach.changes_path) {
+            return None;
+        }
+        let mut nearby = ancestors(folder).take(4).flat_map(|above| USUAL_FOLDERS.map(|it| path::join(above, it)));
+        nearby.find(holds).map(|root| path::tidy(&root))
+    }
+
+    /// Unlike a guest's look, this one is not on record as refused.
+    fn kind(&self, path: &str) -> Option<Kind> {
+        self.files.host_path(path)?;
+        Some(self.files.stat(path, true).ok()?.kind)
+    }
+}
+
+fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(folder), |below| path::parent(below))
+}
+
+impl Summary {
+    fn of(source: &str) -> Arc<Self> {
+        let key = blake3::hash(source.as_bytes());
+        if let Some(known) = SUMMARIES.lock().get(&key) {
+            return known.clone();
+        }
+        let summary = Arc::new(Self::read(source.trim_start_matches('\u{feff}')));
+        if summary.imports.len() <= MAX_KEPT.1 {
+            let mut summaries = SUMMARIES.lock();
+            if summaries.len() >= MAX_KEPT.0 {
+                summaries.clear();
+            }
+            summaries.insert(key, summary.clone());
+        }
+        summary
+    }
+
+    fn read(source: &str) -> Self {
+        let mut summary = Self::default();
+        for line in lines::of(&source.replace("\r\n", "\n").replace('\r', "\n")) {
+            for (module, members) in line.imports() {
+                let dot = if module.ends_with('.') { "" } else { "." };
+                members.iter().for_each(|member| summary.add(&format!("{module}{dot}{member}"), line.optional));
+                summary.add(module, line.optional);
+            }
+            let code = &line.code;
+            summary.changes_path |= code.contains("sys.path") || code.contains("addsitedir(");
+            summary.is_open_ended |= LOADERS.iter().any(|loader| calls(code, loader).next().is_some());
+            for arguments in IMPORTERS.iter().flat_map(|importer| calls(code, importer)) {
+                let is_literal = code[arguments..].starts_with("\")") || code[arguments..].starts_with("\",");
+                match line.strings.get(code[..arguments].matches('"').count()).filter(|_| is_literal) {
+                    Some(name) if !name.starts_with('.') && !name.contains('\\') => summary.add(name, true),
+                    _ => summary.is_open_ended = true,
+                }
+                if summary.is_open_ended {
+                    return summary;
+                }
+            }
+        }
+        for (library, implied, signs) in IMPLIED {
+            let is_imported = summary.imports.keys().any(|name| name.split('.').next() == Some(library));
+            if is_imported && signs.iter().any(|sign| source.contains(sign)) {
+                summary.add(implied, true);
+            }
+        }
+        summary
+    }
+
+    fn add(&mut self, name: &str, optional: bool) {
+        if name.len() <= 300 {
+            *self.imports.entry(name.into()).or_insert(true) &= optional;
+        }
+    }
+}
+
+/// Where the arguments start of each call of `function`, which is given with its `(`.
+fn calls<'a>(code: &'a str, function: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let is_call = move |(at, _): &(usize, &str)| {
+        let before = &code[..*at];
+        // `exec` is also the name of many a method.
+        let is_part = |c: char| c.is_alphanumeric() || c == '_' || (c == '.' && function == "exec(");
+        !before.ends_with(is_part) && !before.ends_with("def ")
+    };
+    code.match_indices(function).filter(is_call).map(move |(at, _)| at + function.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_name_that_is_computed_leaves_the_imports_open() {
+        for (source, is_open_ended) in [
+            ("importlib.import_module('a.b'); __import__(\"c\", fromlist=x)", false),
+            ("from importlib import import_module\napp.exec(); create_subprocess_exec(x)  # exec(x)", false),
+            ("importlib.import_module(name)", true),
+            ("__import__('num' + 'py')", true),
+            ("import_module(f'plugins.{name}')", true),
+            ("exec(open(path).read())", true),
+        ] {
+            assert_eq!(Summary::read(source).is_open_ended, is_open_ended, "{source}");
+        }
+    }
+
+    #[test]
+    fn every_spelling_of_an_import_is_found() {
+        let summary = Summary::read("from . import a\rfrom b import c\r\nprint('x', __import__('d'))\nimport bs4 # lxml");
+        assert_eq!(Vec::from_iter(summary.imports.keys()), [".", ".a", "b", "b.c", "bs4", "d", "lxml"]);
+    }
+}

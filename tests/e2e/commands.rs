@@ -59,7 +59,12 @@ fn what_is_missing_is_named() {
 #[test]
 fn a_file_that_cannot_run_says_why_and_does_not_break_activation() {
     let world = World::new();
-    let unknown_import = r#"(component (import "acme:gpu/compute" (instance (export "start" (func)))))"#;
+    let unknown_import = r#"(component (import "acme:gpu/compute" (instance (export "start" (func))))
+        (core module $code (func (export "run") (result i32) i32.const 0))
+        (core instance $code (instantiate $code))
+        (func $run (result (result)) (canon lift (core func $code "run")))
+        (instance $command (export "run" (func $run)))
+        (export "wasi:cli/run@0.2.0" (instance $command)))"#;
     world.skill("odd", &[("text.wasm", "hello"), ("lfs.wasm", "version https://git-lfs.github.com/spec/v1")]);
     world.write("skills/odd/gpu.wasm", wat::parse_str(unknown_import).unwrap());
     world.write("skills/odd/library.wasm", wat::parse_str("(module)").unwrap());

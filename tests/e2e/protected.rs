@@ -92,7 +92,11 @@ fn git_settings_count_in_every_file_and_spelling() {
     ] {
         let world = World::with_probe();
         repository(&world, "work/.git");
-        needs_its_flag(world.write(file, settings).write("work/hooks/run", ""), "write hooks/run x");
+        world.write(file, settings).write("work/hooks/run", "");
+        needs_its_flag_with(|flags| {
+            let mut command = world.probe_command("sdk", flags, "write hooks/run x");
+            command.env("HOME", world.path("home")).env_remove("XDG_CONFIG_HOME").output().unwrap().into()
+        });
     }
     let world = World::with_probe();
     world.write("work/.git", "gitdir: ../main/.git/worktrees/work\n").write("work/hooks/run", "");

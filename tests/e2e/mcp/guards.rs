@@ -93,7 +93,9 @@ fn requests_under_way_are_bounded_and_cancelling_one_makes_room() {
         let mut client = site.client(TOKEN, version);
         let mut call = probe("write started x ; wait-for never");
         call["_meta"]["progressToken"] = 1.into();
-        let reply = client.send("tools/call", call);
+        // The greeting gives up its place a moment after its answer has arrived.
+        let mut reply = None;
+        wait_until(|| reply.insert(client.send("tools/call", call.clone())).status == 200);
         let id = client.last_id;
         wait_until(|| world.has("work/started"));
         assert_eq!(client.status(), 429);

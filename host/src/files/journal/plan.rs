@@ -46,7 +46,7 @@ pub(super) struct Task {
 pub(super) type Plan = BTreeMap<NodeId, Verdict>;
 
 pub(super) fn plan(call: &CallFile, force: bool) -> Plan {
-    let mut planner = Planner { call, force, waiting: HashMap::new(), staying: HashSet::new() };
+    let mut planner = Planner { call, force, waiting: HashMap::new() };
     let mut plan = Plan::new();
     for id in (0..call.tree.nodes.len()).filter(|id| call.tree.nodes[*id].is_pending()) {
         let verdict = planner.judge(id);
@@ -64,8 +64,6 @@ struct Planner<'a> {
     force: bool,
     /// For each node, those that can be restored only if it is, and what to say of them otherwise.
     waiting: HashMap<NodeId, Vec<(NodeId, &'static str)>>,
-    /// The nodes that will stay as they are, as far as is known.
-    staying: HashSet<NodeId>,
 }
 
 impl Planner<'_> {
@@ -133,7 +131,7 @@ impl Planner<'_> {
         let origin = &tree.nodes[id].origin;
         let conflict = |reason: &str| Ok(Verdict::Conflict(tree.original_path(id), reason.into()));
         if !self.force
-            && let Some(risk) = risk_of_return(tree, &self.staying, id, &task.found)?
+            && let Some(risk) = risk_of_return(tree, &|_| false, id, &task.found)?
         {
             return conflict(risk);
         }
@@ -187,16 +185,16 @@ impl Planner<'_> {
     }
 
     /// The first judgement took it that all of the call's own work goes away. Returns whether it changed a verdict.
-    fn stop_risky_returns(&mut self, plan: &mut Plan) -> bool {
+    fn stop_risky_returns(&self, plan: &mut Plan) -> bool {
         let tree = &self.call.tree;
-        self.staying = plan.iter().filter(|(_, verdict)| verdict.stays()).map(|(id, _)| *id).collect();
+        let staying: HashSet<_> = plan.iter().filter(|(_, verdict)| verdict.stays()).map(|(id, _)| *id).collect();
         let mut has_stopped_one = false;
-        for (&id, verdict) in plan.iter_mut().filter(|_| !self.staying.is_empty()) {
+        for (&id, verdict) in plan.iter_mut().filter(|_| !staying.is_empty()) {
             let Verdict::Restore(task) = verdict else { continue };
             if tree.nodes[id].is_made() || (task.found.state.exists() && tree.is_home(id)) {
                 continue;
             }
-            let reason = match risk_of_return(tree, &self.staying, id, &task.found) {
+            let reason = match risk_of_return(tree, &|id| staying.contains(&id), id, &task.found) {
                 Ok(None) => continue,
                 Ok(Some(risk)) => risk.into(),
                 Err(error) => error.to_string(),

@@ -235,8 +235,10 @@ impl Recorder {
 
     fn add(&mut self, home: Site, path: &Path, found: &Found) -> Result<NodeId> {
         self.memory.grow(NODE_BYTES + 2 * path.as_os_str().len() as u64)?;
-        let in_repository = git_part(home.name.as_ref()).is_some()
-            && is_git_directory(|part| path.with_file_name(part).symlink_metadata().is_ok());
+        // Any guest may make a folder called `HEAD`, since git ignores that.
+        let has =
+            |part: &str| path.with_file_name(part).symlink_metadata().is_ok_and(|it| part != "HEAD" || !it.is_dir());
+        let in_repository = git_part(home.name.as_ref()).is_some() && is_git_directory(has);
         self.append(
             Record::Node(Origin { home, state: found.state.clone(), owner: found.owner(), in_repository }),
             &[],

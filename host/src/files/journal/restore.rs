@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::format::CallFile;
 use super::plan::{EDITED, NO_FOLDER, NOT_EMPTY, Task, Verdict, plan};
+use super::risks::{RISKS, risk_of_return_now};
 use super::set_aside::SetAside;
 use super::tree::{Doubt, Latest, NodeId, Position, Status};
 use super::writer::{Writer, is_out_of_room};
@@ -77,7 +78,14 @@ impl<'a> Restoration<'a> {
     pub fn restore(&mut self, call: &mut CallFile) {
         let before = call.tree.sides();
         let earlier_conflicts = self.conflicts.clone();
-        if self.try_once(call) {
+        let pending = |call: &CallFile| call.tree.nodes.iter().filter(|node| node.is_pending()).count();
+        let (mut left, mut lacks_room) = (pending(call), self.try_once(call));
+        // What made a return risky may have been the call's own, and be gone by now.
+        while self.conflicts.values().any(|reason| RISKS.contains(&reason.as_str())) && pending(call) < left {
+            (left, self.conflicts) = (pending(call), earlier_conflicts.clone());
+            lacks_room = self.try_once(call);
+        }
+        if lacks_room {
             // What the call made is gone by now, and there may be room.
             (self.is_short_of_room, self.conflicts) = (true, earlier_conflicts);
             if self.try_once(call) && self.writer.give_up_way_back() {
@@ -198,6 +206,11 @@ impl<'a> Restoration<'a> {
             self.check_unchanged(&call.tree.path(id), task)?;
         }
         if !is_present || !call.tree.is_home(id) {
+            if !self.force
+                && let Some(risk) = risk_of_return_now(&call.tree, id, &task.found)?
+            {
+                return Err(io::Error::other(risk));
+            }
             self.make_way(call, id, task)?;
             if is_present {
                 self.shift(call, id, Position::Home)?;

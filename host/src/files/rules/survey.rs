@@ -73,7 +73,11 @@ impl<'a> Survey<'a> {
             let link = folder.join(name);
             let Ok(target) = link.read_link() else { continue };
             // A plain name stays in the folder, as most of a system's links do.
-            if target.iter().count() > 1 && self.roots.iter().any(|root| real_path(&link).starts_with(root)) {
+            if target.iter().count() == 1 {
+                continue;
+            }
+            let end = real_path(&folder.join(target));
+            if self.roots.iter().any(|root| end.starts_with(root)) {
                 self.follow(&link, Access::Read);
             }
         }

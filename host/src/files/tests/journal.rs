@@ -129,6 +129,28 @@ fn a_rollback_completes_nothing_with_its_own_work_that_has_to_stay() {
 }
 
 #[test]
+fn a_rollback_takes_its_own_pieces_away_before_the_last_one_returns() {
+    let bench = Bench::new();
+    bench.write("src/skills/x/code", "").write("src/HEAD", "ref: refs/heads/main");
+    let (start, files) = (bench.snapshot(), bench.call());
+    must(&files, "rm src/HEAD; mkdir src/objects; mkdir src/refs; mv src/skills/x free; write free/SKILL.md draft");
+    assert_eq!(files.ledger.close(Closing::Stopped).conflicts, []);
+    bench.assert_is(&start, "rolled back");
+}
+
+#[test]
+fn a_folder_called_head_does_not_pass_for_a_repository_that_was_there() {
+    let bench = Bench::new();
+    bench.write("src/HEAD", "ref: refs/heads/main");
+    let files = bench.call();
+    must(&files, "rm src/HEAD");
+    bench.run("mkdir src/objects; mkdir src/refs");
+    must(&files, "mkdir src/HEAD; write src/objects/x x");
+    assert_ne!(files.ledger.close(Closing::Stopped).conflicts, []);
+    assert!(!bench.work.join("src/HEAD").is_file());
+}
+
+#[test]
 fn no_call_destroys_a_file_that_another_moved_into_the_place_of_its_own() {
     for (last_step, closing) in [("mkdir m", Closing::Stopped), ("rm new", Closing::Succeeded)] {
         let bench = Bench::new();

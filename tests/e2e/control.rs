@@ -131,3 +131,13 @@ async fn activation_compilation_calls_and_requests_have_spans() {
     }
     assert!(!spans.iter().any(|span| span.contains("key=hidden")));
 }
+
+#[tokio::test]
+async fn a_stream_that_breaks_is_not_taken_for_a_short_one() {
+    let world = World::new();
+    let chunks = futures::stream::iter([Ok(&b"half"[..]), Err(std::io::Error::other("the upload broke"))]);
+    let io = Io::capture().stdin_stream(tokio_util::io::StreamReader::new(chunks));
+    let outcome = world.session().shell(None, "echo begun > mark; cat > upload", io).await.unwrap();
+    assert!(matches!(&outcome.ending, Ending::Stopped(Stop::Trap(cause)) if cause.contains("broke")), "{outcome:?}");
+    assert!(outcome.effects.rolled_back.contains(&world.path("work/mark")) && !world.has("work/upload"));
+}

@@ -40,7 +40,14 @@ pub fn open(finder: &Finder, url: &str, reference: Option<&str>, cancel: &Cancel
     let git = Git { finder, file, repository, cancel };
     git.run(&["init", "--quiet", "--bare", "--template="])?;
     let commit = git.fetch(url, reference);
-    let commit = commit.map_err(|error| Error::network(format_args!("fetch {reference} of {url}"), error))?;
+    let commit = commit.map_err(|error| {
+        let is_local = url.starts_with("file://") || std::path::Path::new(url).is_absolute();
+        // Trying again would not help with these.
+        if matches!(&error, Error::Host(cause) if is_local || cause.contains("couldn't find remote ref")) {
+            return Error::NotFound(format!("cannot fetch {reference} of {url}: {error}"));
+        }
+        Error::network(format_args!("fetch {reference} of {url}"), error)
+    })?;
     let (listing, objects) = git.list(&commit)?;
 
     let mut reader = Running::start(git.command()?.args(["cat-file", "--batch"]).stdin(Stdio::piped()))?;

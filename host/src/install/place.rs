@@ -162,6 +162,10 @@ impl Place {
             if !force && let Some(clash) = now.clash(name, staged.as_ref().map(|staged| &staged.pin)) {
                 return Err(clash.into());
             }
+            let pinned = now.lock.skills.get(name);
+            if !force && pinned != self.lock.skills.get(name) && pinned != staged.as_ref().map(|staged| &staged.pin) {
+                return Err(Error::Invalid(format!("{name} has been installed or removed meanwhile; start again")));
+            }
             let folder = self.skills.join(name);
             moves.extend(self.has(name).then(|| (folder.clone(), staging.join(OLD).join(name))));
             lock.skills.remove(name);

@@ -15,6 +15,9 @@ pub(crate) async fn output(command: &mut Command) -> Result<String, String> {
         return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
     }
     let complaint = String::from_utf8_lossy(&output.stderr);
+    if complaint.contains("No space left on device") {
+        return Err("the disk is full; free some room, or set WASM_SKILL_CACHE and TMPDIR".into());
+    }
     let complaint = complaint.split("Stack backtrace:").next().unwrap_or_default();
     let lines: Vec<_> = complaint.lines().map(str::trim).filter(|line| !line.is_empty()).map(without_urls).collect();
     Err(if lines.is_empty() { output.status.to_string() } else { lines[lines.len().saturating_sub(4)..].join(" ") })

@@ -16,7 +16,7 @@ pub enum Ecosystem {
 }
 
 impl Ecosystem {
-    const ALL: [Self; 2] = [Self::Pypi, Self::Npm];
+    pub(crate) const ALL: [Self; 2] = [Self::Pypi, Self::Npm];
 
     fn prefix(self) -> &'static str {
         match self {
@@ -52,6 +52,7 @@ impl PackageGrant {
 
     /// Reads what `--with` takes. Without a prefix, the way that versions are written tells the ecosystem.
     pub(crate) fn parse(text: &str) -> Self {
+        let text = text.trim();
         if let Some(grant) = Self::with_prefix(text) {
             grant
         } else if text.contains('@') {
@@ -78,7 +79,24 @@ impl PackageGrant {
     }
 
     fn with_prefix(text: &str) -> Option<Self> {
-        Ecosystem::ALL.into_iter().find_map(|it| Some(Self::new(it, text.strip_prefix(it.prefix())?)))
+        let (prefix, requirement) = text.split_at(text.find(':')? + 1);
+        let ecosystem = Ecosystem::ALL.into_iter().find(|it| it.prefix().eq_ignore_ascii_case(prefix))?;
+        Some(Self::new(ecosystem, requirement.trim()))
+    }
+
+    /// The name, in one spelling, and what follows it.
+    fn split(&self) -> (String, String) {
+        let text = self.requirement.replace(' ', "");
+        let end = text.char_indices().skip(1).find(|(_, c)| "=<>!~[(;@".contains(*c)).map_or(text.len(), |it| it.0);
+        let (name, rest) = text.split_at(end);
+        let is_python = self.scope == Scope::Only(Ecosystem::Pypi);
+        (if is_python { name.to_lowercase().replace(['_', '.'], "-") } else { name.into() }, rest.into())
+    }
+
+    /// Whether this names other versions of the package that `earlier` names.
+    pub(super) fn replaces(&self, earlier: &Self) -> bool {
+        let ((name, versions), (earlier_name, _)) = (self.split(), earlier.split());
+        self.scope == earlier.scope && name == earlier_name && versions.contains(|c: char| c.is_ascii_digit())
     }
 
     /// A name, perhaps with versions, and with no prefix.
@@ -129,7 +147,10 @@ impl PackageGrant {
             Scope::Only(ecosystem) => self.may_serve(ecosystem),
             Scope::Undecided | Scope::Everywhere => true,
         };
-        in_scope && self.requirement == asked.requirement
+        // What is granted is the name. Versions matter only where both have some.
+        let ((name, versions), (asked_name, asked_versions)) = (self.split(), asked.split());
+        let has_name = name == asked_name || self.requirement == asked.requirement;
+        in_scope && has_name && (versions.is_empty() || asked_versions.is_empty() || versions == asked_versions)
     }
 }
 

@@ -83,7 +83,11 @@ impl GrantStore {
         }
         let _lock = self.lock()?;
         if let Some(earlier) = self.get(&grant.folder)?.filter(|earlier| earlier.digest == grant.digest) {
-            let later = std::mem::replace(&mut grant.grants, earlier.grants);
+            let later = std::mem::take(&mut grant.grants);
+            grant.grants = earlier.grants.filter_map(|need| match &need {
+                Need::Package(old) if later.packages.iter().any(|new| new.replaces(old)) => None,
+                _ => Some(need),
+            });
             grant.grants.extend(later);
         }
         let StoredGrant { skill, folder, digest, grants } = grant;

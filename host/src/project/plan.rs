@@ -53,7 +53,7 @@ impl Plan {
     ///
     /// # Errors
     /// [`Error::Invalid`] for a [`Clash`](super::Clash), also one that arose after the plan was made, unless the
-    /// project has [force](Project::force). [`Error::Io`] if the disk fails.
+    /// project has [force](Project::force). So is a skill that was updated or removed since. [`Error::Io`] if the disk fails.
     #[tracing::instrument(name = "install", skip_all, fields(folder = %self.stage.place.skills.display()))]
     pub async fn commit(self) -> Result<Installed, Error> {
         let Self { host, force, stage, skills } = self;
@@ -68,7 +68,9 @@ impl Plan {
                 place.apply(&changes, folder.path(), force)?;
             }
             let folders: HashSet<_> = names.iter().flat_map(|name| place.skills.join(name).canonicalize()).collect();
-            let mut lapsed_grants = host.stored_grants()?;
+            // The skills are in place by now, whatever is wrong with another's grant.
+            let mut lapsed_grants =
+                host.stored_grants().inspect_err(|error| tracing::warn!("{error}")).unwrap_or_default();
             lapsed_grants.retain(|grant| folders.contains(&grant.folder) && !grant.holds());
             Ok(Installed { names, lapsed_grants })
         })

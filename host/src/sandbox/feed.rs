@@ -9,6 +9,8 @@ use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
 
+use crate::policy::Stop;
+
 const READ_BYTES: usize = 64 << 10;
 
 /// It is read only when a guest waits for it. A clone shares it.
@@ -41,7 +43,8 @@ impl InputStream for Feed {
             return Ok(bytes.split_to(size.min(bytes.len())));
         }
         match std::mem::replace(next, Next::End) {
-            Next::Failure(error) => Err(StreamError::LastOperationFailed(error.into())),
+            // Many programs take an error for the end, and would succeed on half of their input.
+            Next::Failure(error) => Err(StreamError::Trap(Stop::Trap(format!("its stdin failed: {error}")).into())),
             _ => Err(StreamError::Closed),
         }
     }

@@ -41,6 +41,7 @@ impl Io {
     }
 
     /// Gives the guest `reader` as its stdin. It is read only when the guest asks, so it may be endless.
+    /// If it fails, the call is stopped and rolled back.
     pub fn stdin_stream(mut self, reader: impl tokio::io::AsyncRead + Send + 'static) -> Self {
         self.stdin = Source::Stream(Feed::new(reader));
         self

@@ -55,3 +55,16 @@ async fn an_edit_after_the_plan_is_not_lost_without_force() {
     plan.commit().await.unwrap();
     assert_eq!(world.read(&file), "echo two\n");
 }
+
+#[tokio::test]
+async fn an_old_plan_does_not_take_back_a_later_update() {
+    let world = published();
+    let project = project(&world);
+    project.add(Source::new("../skills/notes")).await.unwrap().commit().await.unwrap();
+    world.write("skills/notes/hello.sh", "echo two\n");
+    let old = project.update(&[]).await.unwrap();
+    world.write("skills/notes/hello.sh", "echo three\n");
+    project.update(&[]).await.unwrap().commit().await.unwrap();
+    assert!(matches!(old.commit().await, Err(Error::Invalid(_))));
+    assert_eq!(world.read(&format!("{NOTES}/hello.sh")), "echo three\n");
+}

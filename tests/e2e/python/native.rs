@@ -98,7 +98,8 @@ fn an_exported_flavour_brings_its_packages_to_a_machine_with_no_python() {
     std::fs::remove_file(world.path("cache/python/interpreters")).unwrap();
     World::new().run(&["runtime", "export", "python-documents", &world.at("bundle")]).ok();
     let without_python = |command: &mut std::process::Command| Output::from(command.env("PATH", "").output().unwrap());
-    let install = |file| without_python(&mut world.command(&["runtime", "install", "python-documents", "--from", file]));
+    let install =
+        |file| without_python(&mut world.command(&["runtime", "install", "python-documents", "--from", file]));
     world.write("cut", &std::fs::read(world.path("bundle")).unwrap()[..1 << 20]);
     install("../cut").exits(2).says("is damaged");
     install("../bundle").ok();

@@ -41,6 +41,8 @@ fn what_a_script_imports_is_resolved_together() {
     world.skill("py", &[("requirements.txt", "outer\npicky"), ("scripts/helper.py", "import picky")]);
     script(&world, GRANTS, "import outer, helper, inner; print(inner.VERSION)").ok().prints("1.0\n");
     sh(&world, GRANTS, "python3 -c 'import outer, picky, inner; print(inner.VERSION)'").ok().prints("1.0\n");
+    let late = "import outer, inner\ndef later():\n    import picky\nlater(); print(inner.VERSION)";
+    script(&world, GRANTS, late).ok().prints("1.0\n");
 
     let computed = |first: &str, second: &str| {
         script(&world, GRANTS, &format!("for name in {first:?}, {second:?}, 'inner': print(__import__(name).VERSION)"))
@@ -105,4 +107,22 @@ fn a_set_of_the_first_format_is_not_reused() {
     world.write(&format!("cache/python/packages/inner-{}/inner.py", &hash[..24]), "VERSION = 'stale'");
     script(&world, GRANTS, "import inner; print(inner.VERSION)").ok().prints("3.0\n");
     assert_eq!(cached(&world, "python/packages").len(), 2);
+}
+
+#[test]
+fn a_later_grant_of_a_version_replaces_an_earlier_one() {
+    let world = published();
+    let source = "import inner; print(inner.VERSION)";
+    world.skill("py", &[("scripts/main.py", source)]);
+    for grant in ["pypi:inner==1.0", " PyPI:Inner == 2.0"] {
+        world.run(&["grant", "py", "--yes", "--with", grant]).ok();
+    }
+    script(&world, "", source).ok().prints("2.0\n");
+}
+
+#[test]
+fn a_declaration_that_is_passed_over_is_named() {
+    let world = published();
+    world.skill("py", &[("pyproject.toml", "[project]\ndependencies = ['inner==1.0'")]);
+    script(&world, GRANTS, "import inner").ok().says("pyproject.toml is not valid TOML");
 }

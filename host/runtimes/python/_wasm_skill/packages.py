@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 
 from . import causes, host, installs, linked, stdlib
 from .installs import ROOT, skill_folders
@@ -57,9 +57,11 @@ def _importers() -> list[FrameType]:
 def _imported_by(frames: Sequence[FrameType]) -> list[str]:
     """The top-level names in the import statements of the program's running code, which the host resolves together."""
     names: set[str] = set()
-    for code in {
-        frame.f_code for frame in frames if not frame.f_code.co_filename.startswith((ROOT, *_NOT_THE_PROGRAM))
-    }:
+    running = {frame.f_code for frame in frames}
+    unread = [code for code in running if not code.co_filename.startswith((ROOT, *_NOT_THE_PROGRAM))]
+    while unread:
+        code = unread.pop()
+        unread += [inner for inner in code.co_consts if isinstance(inner, CodeType)]
         instructions, extended = code.co_code, 0
         for operation, argument in zip(instructions[::2], instructions[1::2], strict=True):
             if operation == _IMPORT_NAME:
@@ -114,6 +116,8 @@ class _LastResort:
             return spec
         try:
             installs.for_import(name, by_name_only, _imported_by(_importers()))
+        except PermissionError:
+            pass  # The host tells of a refusal itself.
         except OSError as error:
             causes.modules[name] = str(error.strerror)
             if error.errno == errno.EIO:

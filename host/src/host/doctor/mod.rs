@@ -81,11 +81,9 @@ impl Session {
                 diagnosis.add(ScriptDiagnosis::new(file, findings), wants.is_partial);
             }
             // To declare a package is to ask for it. A host or a program that a script merely names is not asked for.
-            for finding in diagnosis.scripts.iter().flat_map(|script| &script.findings) {
-                if let Some(package @ Need::Package(_)) = &finding.need {
-                    diagnosis.missing_grants.insert(package.clone());
-                }
-            }
+            let needs = diagnosis.scripts.iter().flat_map(|script| &script.findings).filter_map(|it| it.need.clone());
+            let packages = Grants::of(needs.filter(|need| matches!(need, Need::Package(_))));
+            diagnosis.missing_grants.extend(packages.beyond(&diagnosis.missing_grants));
             Ok(diagnosis)
         })
         .await

@@ -86,7 +86,9 @@ impl Cache {
             Ok(()) if folder.join(flavour.name()).exists() => {}
             _ => {
                 let (file, name) = (file.display(), flavour.name());
-                return Err(Error::Invalid(format!("{file} is damaged, or is not from `wasm-skill runtime export {name}`")));
+                return Err(Error::Invalid(format!(
+                    "{file} is damaged, or is not from `wasm-skill runtime export {name}`"
+                )));
             }
         }
         for each in [PythonFlavour::Plain, flavour] {

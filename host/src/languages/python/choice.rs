@@ -31,7 +31,11 @@ enum Start {
 }
 
 /// If the program comes from stdin, that is read here and `process` gets it back.
-pub(super) async fn flavour(context: &Context, call: &Arc<Call>, process: &mut Process) -> Result<PythonFlavour, Error> {
+pub(super) async fn flavour(
+    context: &Context,
+    call: &Arc<Call>,
+    process: &mut Process,
+) -> Result<PythonFlavour, Error> {
     let line = command::parse(&process.args);
     let start = match line.program {
         Program::None => return Ok(PythonFlavour::Plain),
@@ -123,7 +127,9 @@ async fn take_stdin(call: &Call, process: &mut Process) -> Result<Arc<str>, Erro
                 bytes.extend_from_slice(&chunk);
             }
             Err(StreamError::Closed) => break,
-            Err(error) => return Err(Error::io("read the program from stdin")(std::io::Error::other(error.to_string()))),
+            Err(error) => {
+                return Err(Error::io("read the program from stdin")(std::io::Error::other(error.to_string())));
+            }
         }
     }
     let text = String::from_utf8_lossy(&bytes).into();

@@ -146,9 +146,11 @@ impl Cache {
                 format!("cannot build the Python runtime: {cause}. {needs}. Provide those, {}", elsewhere(flavour));
             Error::Program { message, cause: cause.into() }
         };
-        let announce = |step: &str| self.downloader.events.status(format!("setting up {}, once {step}", flavour.title()));
+        let announce =
+            |step: &str| self.downloader.events.status(format!("setting up {}, once {step}", flavour.title()));
         let installer = Installer::find(&staging, &self.downloader).await.map_err(failed)?;
-        let (tools, sources, modules) = (staging.folder("tools")?, staging.folder("sources")?, staging.folder("modules")?);
+        let (tools, sources, modules) =
+            (staging.folder("tools")?, staging.folder("sources")?, staging.folder("modules")?);
 
         announce(&format!("(1/3): downloading {BUILDER}"));
         let into = modules.clone();
@@ -170,7 +172,8 @@ impl Cache {
         blocking(move || {
             let component = fs::read(&output).map_err(Error::io("read the built Python runtime"))?;
             let component = twins.restore(&component);
-            let component = component.map_err(|error| Error::Host(format!("cannot finish the Python runtime: {error}")))?;
+            let component =
+                component.map_err(|error| Error::Host(format!("cannot finish the Python runtime: {error}")))?;
             publish(staging, &sealed(flavour, component))
         })
         .await

@@ -119,7 +119,8 @@ async fn interpreter_for(context: &Context, call: &Call, needed: PythonFlavour) 
         native::fonts::mount(context, call).await?;
     }
     // A larger one starts more slowly, which most scripts should not pay for.
-    let built = cache.built(needed).filter(|built| needed > PythonFlavour::Plain || *built == needed || context.offline);
+    let built =
+        cache.built(needed).filter(|built| needed > PythonFlavour::Plain || *built == needed || context.offline);
     let loaded = match built {
         Some(built) => cache.load(built).await,
         // A task of its own, so that it goes on if the caller gives up.

@@ -192,7 +192,7 @@ impl<'a> Request<'a> {
         if let Some(folder) = self.call.skill_dir.as_deref()
             && let Some(script) = self.wish.script_in(folder)
         {
-            modules.extend(Scanner::required_modules(&Sources::listed(Path::new(folder)), script));
+            modules.extend(Scanner::imported_modules(&Sources::listed(Path::new(folder)), script));
         }
         modules.truncate(MAX_MODULES);
         others.retain(|it| modules.iter().any(|module| it.provides(module)));
@@ -265,6 +265,11 @@ impl<'a> Request<'a> {
     }
 
     fn mount(&self, installed: &Installed) -> Result<String, Error> {
+        if self.wish.loaded.is_empty() {
+            for reason in &self.declared.rejected {
+                self.call.events.status(format!("passing over a declaration of packages: {reason}"));
+            }
+        }
         if !self.versions.unserved.is_empty() {
             self.check_fixed_versions(installed)?;
         }

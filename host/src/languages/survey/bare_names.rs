@@ -36,7 +36,7 @@ pub(crate) fn decide_bare_names(folder: &Path, grants: &PackageGrants) -> Packag
             let mut within = used.iter().filter(|grant| grant.may_serve(*ecosystem));
             declared.contains(ecosystem) || within.any(|grant| is_same_name(grant.requirement(), name))
         };
-        [Ecosystem::Pypi, Ecosystem::Npm].into_iter().find(is_used_in)
+        Ecosystem::ALL.into_iter().find(is_used_in)
     })
 }
 

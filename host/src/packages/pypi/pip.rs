@@ -31,6 +31,10 @@ if guest:
     markers.default_environment = lambda: dict(guest)
     if not markers.Marker('sys_platform == %r' % guest['sys_platform']).evaluate():
         sys.exit('this version of pip cannot be made to read markers for another Python')
+    # Older versions check Requires-Python against their own Python, in spite of --python-version.
+    from pip._internal.cli.req_command import RequirementCommand as Command
+    make, version = Command.make_resolver, tuple(map(int, guest['python_full_version'].split('.')))
+    Command.make_resolver = staticmethod(lambda *args, **options: make(*args, **{**options, 'py_version_info': version}))
 runpy.run_module('pip', run_name='__main__', alter_sys=True)
 ";
 

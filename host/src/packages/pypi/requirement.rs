@@ -227,7 +227,11 @@ mod tests {
             ("regex==2024.11.6", true, false),
         ] {
             let asked = Requirement::parse(text).unwrap();
-            assert_eq!((asked.rules_out_fixed().is_some(), asked.misfit().is_some()), (is_ruled_out, is_misfit), "{text}");
+            assert_eq!(
+                (asked.rules_out_fixed().is_some(), asked.misfit().is_some()),
+                (is_ruled_out, is_misfit),
+                "{text}"
+            );
         }
     }
 

@@ -20,7 +20,8 @@ pub(crate) struct Versions {
 impl Versions {
     pub fn new(granted: &[Requirement]) -> Self {
         let granted = granted.iter().filter_map(Requirement::constraint);
-        let (unserved, granted) = granted.partition(|grant| grant.rules_out_fixed().is_some());
+        let (mut unserved, granted): (BTreeSet<_>, _) = granted.partition(|grant| grant.rules_out_fixed().is_some());
+        unserved.retain(|grant| grant.agrees_with(&granted));
         Self { granted, declared: BTreeSet::new(), overruled: Vec::new(), unserved }
     }
 

@@ -1,6 +1,7 @@
 //! The packages that a script or a skill declares.
 
 use std::path::Path;
+use std::rc::Rc;
 
 use super::Requirement;
 use crate::languages::survey::Sources;
@@ -9,6 +10,8 @@ use crate::policy::Ecosystem;
 
 /// More than this in one declaration is not a list that a person could consent to.
 const MAX_REQUIREMENTS: usize = 200;
+
+const MAX_INCLUDE_DEPTH: usize = 4;
 
 /// What one or more declarations ask for.
 #[derive(Debug, Default)]
@@ -23,7 +26,7 @@ impl Declared {
     /// Reads text in the format of `requirements.txt`.
     pub fn in_requirements(text: &str) -> Self {
         let mut declared = Self::default();
-        declared.add_requirements(text);
+        entries(text).iter().for_each(|entry| declared.add(entry));
         declared
     }
 
@@ -62,10 +65,8 @@ impl Declared {
             if skill.budget.is_exhausted() {
                 break;
             }
-            if let Some(text) = skill.read(&folder.join("requirements.txt")) {
-                declared.add_requirements(&text);
-            }
-            if let Some(text) = skill.read(&folder.join("pyproject.toml")) {
+            declared.add_file(skill, &folder.join("requirements.txt"), MAX_INCLUDE_DEPTH);
+            if let Some(text) = declared.read(skill, &folder.join("pyproject.toml")) {
                 declared.add_toml("pyproject.toml", &text, &["project", "dependencies"]);
             }
         }
@@ -92,16 +93,28 @@ impl Declared {
         self.requirements.iter().any(|it| it.constraint().as_ref() == Some(constraint))
     }
 
-    fn add_requirements(&mut self, text: &str) {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace("\\\n", " ");
-        for line in text.lines() {
-            let line = line.split('#').next().unwrap_or_default().trim();
-            // A lock file's hashes are those of other platforms' wheels as well. The version that it pins is kept.
-            let line = line.split(" --hash").next().unwrap_or_default();
-            if !line.is_empty() {
-                self.add(line);
+    /// Follows `-r` within the skill. Returns whether the file was read.
+    fn add_file(&mut self, skill: &Sources, file: &Path, depth_left: usize) -> bool {
+        let Some(text) = self.read(skill, file) else { return false };
+        for entry in entries(&text) {
+            let Some(included) = entry.strip_prefix("--requirement").or_else(|| entry.strip_prefix("-r")) else {
+                self.add(&entry);
+                continue;
+            };
+            let included = included.trim_start_matches([' ', '=']);
+            if depth_left == 0 || !self.add_file(skill, &file.with_file_name(included), depth_left - 1) {
+                self.reject(format!("{entry:.100} names no file of the skill, or is nested too deeply"));
             }
         }
+        true
+    }
+
+    fn read(&mut self, skill: &Sources, file: &Path) -> Option<Rc<str>> {
+        let text = skill.read(file);
+        if text.is_none() && skill.is_on_disk(file) {
+            self.reject(format!("{} cannot be read", file.display()));
+        }
+        text
     }
 
     fn add_toml(&mut self, name: &str, text: &str, keys: &[&str]) {
@@ -135,6 +148,22 @@ impl Declared {
     }
 }
 
+/// The logical lines of a `requirements.txt`.
+fn entries(text: &str) -> Vec<String> {
+    let (mut entries, mut entry) = (Vec::new(), String::new());
+    for line in text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r']).chain([""]) {
+        let line = line.split('#').next().unwrap_or_default().trim_end();
+        entry.extend([line.trim_end_matches('\\'), " "]);
+        if !line.ends_with('\\') {
+            // A lock file's hashes are those of other platforms' wheels as well. The version that it pins is kept.
+            let words = entry.split_whitespace().take_while(|word| !word.starts_with("--hash"));
+            entries.extend(Some(Vec::from_iter(words).join(" ")).filter(|entry| !entry.is_empty()));
+            entry.clear();
+        }
+    }
+    entries
+}
+
 #[cfg(test)]
 mod tests {
     use std::fs;
@@ -152,6 +181,16 @@ mod tests {
         let declared = Declared::in_requirements(text);
         assert_eq!(names(&declared), ["a>=1", "b==2"]);
         assert!(declared.rejected[0].contains("--index-url"));
+    }
+
+    #[test]
+    fn a_pin_counts_however_it_was_saved_and_in_an_included_file() {
+        let skill = tempfile::tempdir().unwrap();
+        fs::write(skill.path().join("requirements.txt"), "# see C:\\\ra\u{a0}== 1\r-r pins.txt\r-r gone.txt").unwrap();
+        fs::write(skill.path().join("pins.txt"), "b==2\t--hash=sha256:00\n--requirement=pins.txt").unwrap();
+        let declared = Declared::in_skill(&Sources::open(skill.path()), None);
+        assert_eq!(names(&declared), ["a==1", "b==2"]);
+        assert!(declared.rejected.iter().any(|reason| reason.contains("gone.txt")));
     }
 
     #[test]

@@ -254,7 +254,8 @@ mod tests {
 
     #[test]
     fn every_spelling_of_an_import_is_found() {
-        let summary = Summary::read("from . import a\rfrom b import c\r\nprint('x', __import__('d'))\nimport bs4 # lxml");
+        let summary =
+            Summary::read("from . import a\rfrom b import c\r\nprint('x', __import__('d'))\nimport bs4 # lxml");
         assert_eq!(Vec::from_iter(summary.imports.keys()), [".", ".a", "b", "b.c", "bs4", "d", "lxml"]);
     }
 }

@@ -46,14 +46,14 @@ struct Setting {
 }
 
 impl Scanner {
-    /// The modules of packages that `script` imports, itself or through the skill's other files, and cannot do without.
-    pub fn required_modules(sources: &Sources, script: &Path) -> Vec<String> {
+    /// The modules of packages that `script` imports, itself or through the skill's other files.
+    pub fn imported_modules(sources: &Sources, script: &Path) -> Vec<String> {
         let folder = script.parent().unwrap_or(Path::new("")).into();
         let setting = Setting { folder, lists_modules: true, ..Setting::default() };
         let wants = Modules::default().wants(sources, script, |file| Scan::new(sources, &setting).file(file));
         let mut modules = Vec::new();
         for want in wants.list {
-            if let (What::UnknownModule(name), false) = (want.what, want.optional) {
+            if let What::UnknownModule(name) = want.what {
                 modules.push(name);
             }
         }

@@ -1,14 +1,13 @@
 """What some modules of well-known packages need around their import, since they do not expect WASI."""
 
 import contextlib
-import ssl
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from types import ModuleType
 
 from . import fonts
-from .patching import replace
+from .patching import do_nothing, replace
 
 Adaptation = Callable[[ModuleType], contextlib.AbstractContextManager[None]]
 
@@ -26,6 +25,7 @@ def _with_empty_ctypes(module: ModuleType) -> Iterator[None]:
 @contextlib.contextmanager
 def _matplotlib_fonts(module: ModuleType) -> Iterator[None]:
     """It would run `fc-list`, and the user would be told to grant that."""
+    subprocess = import_module("subprocess")
     check_output = subprocess.check_output
     replace(subprocess, check_output=lambda *args, **kwargs: b"--format" if "--help" in args[0] else b"")
     try:
@@ -43,7 +43,7 @@ def _pillow_fonts(module: ModuleType) -> Iterator[None]:
 
 def _as_truststore(module: ModuleType) -> None:
     """It has the system check certificates. Here the host does, for every request."""
-    replace(module, SSLContext=ssl.SSLContext, inject_into_ssl=lambda: None, extract_from_ssl=lambda: None)
+    replace(module, SSLContext=import_module("ssl").SSLContext, inject_into_ssl=do_nothing, extract_from_ssl=do_nothing)
 
 
 _AROUND: dict[str, Adaptation] = {

@@ -11,7 +11,7 @@ use std::path::Path;
 pub(crate) use self::pip::Installer;
 pub(crate) use self::requirement::Requirement;
 pub(crate) use self::versions::{Versions, versions_in};
-use super::{Downloader, Registry, Set, Spec, Staging};
+use super::{Downloader, Registry, Set, Staging};
 use crate::policy::Ecosystem;
 
 /// Change it with the Python version, or with the way that packages are installed.

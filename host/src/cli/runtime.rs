@@ -32,7 +32,9 @@ enum Action {
 enum Runtime {
     /// Python with its standard library
     Python,
-    /// Also lxml, Pillow, cryptography, pydantic and the well-known packages that need them
+    /// Also lxml, Pillow and the well-known packages that need them
+    PythonOffice,
+    /// Also cryptography, pydantic, regex and the well-known packages that need them
     PythonDocuments,
     /// Also numpy, pandas, matplotlib and the well-known packages that need them
     PythonData,
@@ -42,6 +44,7 @@ impl From<Runtime> for PythonFlavour {
     fn from(runtime: Runtime) -> Self {
         match runtime {
             Runtime::Python => Self::Plain,
+            Runtime::PythonOffice => Self::Office,
             Runtime::PythonDocuments => Self::Documents,
             Runtime::PythonData => Self::Data,
         }

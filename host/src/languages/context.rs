@@ -41,7 +41,7 @@ pub(crate) struct Context {
     pub shared: Arc<Shared>,
     /// Whether downloads are forbidden.
     pub offline: bool,
-    packages: Packages,
+    pub packages: Packages,
     /// By skill folder: the stamp of its content, and the session's bare names as that content decides them.
     bare_names: Mutex<HashMap<PathBuf, (u64, PackageGrants)>>,
 }

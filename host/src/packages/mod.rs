@@ -15,7 +15,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 pub(crate) use self::downloader::Downloader;
-pub(crate) use self::service::{Packages, Supply};
+pub(crate) use self::service::{MOUNT_ROOT, Packages, Supply};
 pub(crate) use self::shelf::{Installed, Shelf};
 pub(crate) use self::staging::Staging;
 use crate::policy::Ecosystem;

@@ -1,7 +1,7 @@
 //! The steps from a guest's wish to a mounted folder: allow or ask, count, install, mount.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
@@ -14,7 +14,7 @@ use crate::sandbox::Call;
 const MAX_INSTALLATIONS: u32 = 64;
 
 /// Where guests find installed sets.
-const MOUNT_ROOT: &str = "/opt/wasm-skill";
+pub(crate) const MOUNT_ROOT: &str = "/opt/wasm-skill";
 
 /// The package service of one session.
 pub(crate) struct Packages {
@@ -26,6 +26,8 @@ pub(crate) struct Packages {
     first_uses: Mutex<HashMap<String, Ecosystem>>,
     /// The versions that commands such as `npm install NAME@1` have named, by skill folder, ecosystem and name.
     named: Mutex<HashMap<NamedBy, String>>,
+    /// The cache entries that have been made for packages' files outside any call's time.
+    compiled: Mutex<HashSet<PathBuf>>,
 }
 
 type NamedBy = (Option<String>, Ecosystem, String);
@@ -38,7 +40,14 @@ impl Packages {
             installations: Mutex::default(),
             first_uses: Mutex::default(),
             named: Mutex::default(),
+            compiled: Mutex::default(),
         }
+    }
+
+    /// Gives how many entries have been noted, unless this one has been before.
+    pub fn note_compiled(&self, entry: &Path) -> Option<usize> {
+        let mut compiled = self.compiled.lock();
+        compiled.insert(entry.into()).then(|| compiled.len())
     }
 
     /// `may_mean` says whether, for the call's skill, a bare name can be one of this registry's.

@@ -8,7 +8,7 @@ use crate::support::{Output, World};
 /// The first import of a large package compiles it, on a machine that other tests keep busy.
 const PATIENT: &str = "--timeout 15m";
 const WHICH: &str = "from _wasm_skill import linked
-print('data' if not linked.is_elsewhere('numpy') else 'documents' if linked.has_packages() else 'plain')\n";
+print('data' if not linked.is_elsewhere('numpy') else 'other' if linked.has_packages() else 'plain')\n";
 
 #[test]
 fn documents_and_pictures_work() {
@@ -26,7 +26,8 @@ fn tables_and_charts_work() {
 #[test]
 fn model_clients_send_a_secret_that_they_never_see() {
     let (world, server) = (World::new(), Server::start());
-    let flags = format!("{PATIENT} --secret KEY@{} --env SERVER={}", server.address, server.url("/echo"));
+    let flags =
+        format!("{PATIENT} --allow-net {0} --secret KEY@{0} --env SERVER={1}", server.address, server.url("/echo"));
     let mut command = command(&world, &flags, include_str!("native/clients.py"));
     Output::from(command.env("KEY", "real-key").output().unwrap()).ok().prints("False\n200\n200\n200\n");
     assert_eq!(server.take().iter().filter(|request| request.contains("real-key")).count(), 3);
@@ -96,10 +97,9 @@ print(ed25519.Ed25519PrivateKey.generate().private_bytes_raw().hex())";
 fn an_exported_flavour_brings_its_packages_to_a_machine_with_no_python() {
     let world = index::world();
     std::fs::remove_file(world.path("cache/python/interpreters")).unwrap();
-    World::new().run(&["runtime", "export", "python-documents", &world.at("bundle")]).ok();
+    World::new().run(&["runtime", "export", "python-office", &world.at("bundle")]).ok();
     let without_python = |command: &mut std::process::Command| Output::from(command.env("PATH", "").output().unwrap());
-    let install =
-        |file| without_python(&mut world.command(&["runtime", "install", "python-documents", "--from", file]));
+    let install = |file| without_python(&mut world.command(&["runtime", "install", "python-office", "--from", file]));
     world.write("cut", &std::fs::read(world.path("bundle")).unwrap()[..1 << 20]);
     install("../cut").exits(2).says("is damaged");
     install("../bundle").ok();

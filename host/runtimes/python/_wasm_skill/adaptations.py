@@ -1,6 +1,7 @@
 """What some modules of well-known packages need around their import, since they do not expect WASI."""
 
 import contextlib
+import os
 import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
@@ -20,6 +21,14 @@ def _with_empty_ctypes(module: ModuleType) -> Iterator[None]:
         yield
     finally:
         del sys.modules["ctypes"]
+
+
+@contextlib.contextmanager
+def _matplotlib_settings(module: ModuleType) -> Iterator[None]:
+    """Elsewhere in the home folder, its list of fonts would be reported as a result that is about to be lost."""
+    os.environ.setdefault("MPLCONFIGDIR", os.path.expanduser("~/.cache/matplotlib"))
+    os.environ.setdefault("MPLBACKEND", "agg")
+    yield
 
 
 @contextlib.contextmanager
@@ -48,6 +57,8 @@ def _as_truststore(module: ModuleType) -> None:
 
 _AROUND: dict[str, Adaptation] = {
     "PIL.ImageFont": _pillow_fonts,
+    "imageio.core.findlib": _with_empty_ctypes,
+    "matplotlib": _matplotlib_settings,
     "matplotlib.font_manager": _matplotlib_fonts,
     "pandas.core.interchange.from_dataframe": _with_empty_ctypes,
     "pandas.errors": _with_empty_ctypes,

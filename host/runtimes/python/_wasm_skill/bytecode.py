@@ -10,6 +10,7 @@ import contextlib
 import dataclasses
 import io
 import marshal
+import os
 import re
 import sys
 import warnings
@@ -69,9 +70,9 @@ def _is_lasting(path: object) -> bool:
     return isinstance(path, str) and path.startswith(tuple(lasting_folders))
 
 
-def _cached(source: bytes) -> Any:
+def _cached(request: bytes, topic: str = "bytecode") -> Any:
     with contextlib.suppress(OSError, EOFError, ValueError):
-        return marshal.loads(host.ask("bytecode", source))
+        return marshal.loads(host.ask(topic, request))
     return None
 
 
@@ -108,7 +109,11 @@ def _define_methods(source: str, module: dict[str, Any], into: dict[str, Any]) -
 class _CachingLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         path = self.get_filename(fullname)
-        return load(self.get_data(path), path)
+        # The host reads a package's file itself, and then does not count compiling it against the time limit.
+        code: CodeType | None = _cached(os.fsencode(path), "package-bytecode") if path.startswith(installs.ROOT) else None
+        if code:
+            vars(_imp)["_fix_co_filename"](code, path)
+        return code or load(self.get_data(path), path)
 
 
 class _PackageLoader(_CachingLoader):

@@ -6,13 +6,15 @@
 use std::cmp::Reverse;
 use std::fs;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::compiler_for;
 use super::interpreter::BUILDER;
 use crate::Error;
 use crate::languages::Context;
+use crate::packages::MOUNT_ROOT;
 use crate::policy::Stop;
 use crate::sandbox::stdio::{Sink, Source, Stdio};
 use crate::sandbox::{Call, Process, blocking};
@@ -24,18 +26,59 @@ const COMPILER: &str = "compile-stdin";
 /// Entries are spread over 256 folders of at most this size, so that the cache stays bounded with no need to add it up.
 const MAX_FOLDER_BYTES: u64 = 2 << 20;
 
+const MAX_SOURCE_BYTES: u64 = MAX_FOLDER_BYTES / 2;
+/// Below this, the guest is quicker by itself: `_WORTH_CACHING` there.
+const MIN_SOURCE_BYTES: usize = 400;
+
+/// The longest that one file of a package may take outside the call's time.
+const MAX_FREE_TIME: Duration = Duration::from_secs(20);
+/// The user is told of the wait once this many files have been compiled.
+const WORTH_TELLING: usize = 100;
+
 /// `source` compiled and marshalled. On an error, the guest compiles it itself.
 pub(super) async fn of_source(context: &Context, call: &Arc<Call>, source: Vec<u8>) -> Result<Vec<u8>, Error> {
-    let not_cached = || Error::Invalid("this source is not cached".into());
-    if source.len() as u64 > MAX_FOLDER_BYTES / 2 {
+    if source.len() as u64 > MAX_SOURCE_BYTES {
         return Err(not_cached());
     }
-    let hash = blake3::Hasher::new().update(BUILDER.as_bytes()).update(&source).finalize().to_hex();
-    let folder = context.shared.cache_dir.join("python/bytecode").join(&hash[..2]);
-    let entry = folder.join(&hash[2..]);
+    let entry = entry(context, &source);
+    match read(&entry) {
+        Some(bytecode) => Ok(bytecode),
+        None => compile(context, call, source, entry).await,
+    }
+}
+
+/// The same for a file of an installed package. Compiling it is part of installing, and so is outside the time limit.
+pub(super) async fn of_package_file(context: &Context, call: &Arc<Call>, file: &str) -> Result<Vec<u8>, Error> {
+    if !file.starts_with(MOUNT_ROOT) || file.contains("/..") {
+        return Err(not_cached());
+    }
+    let source = call.files.read(file, MAX_SOURCE_BYTES).map_err(|_| not_cached())?;
+    if source.len() < MIN_SOURCE_BYTES {
+        return Err(not_cached());
+    }
+    let entry = entry(context, &source);
     if let Some(bytecode) = read(&entry) {
         return Ok(bytecode);
     }
+    // Only once, or a guest could stop its clock by asking for a file that cannot be kept.
+    let count = context.packages.note_compiled(&entry).ok_or_else(not_cached)?;
+    if count == WORTH_TELLING {
+        call.events.status("compiling the Python packages' files, once");
+    }
+    let _pause = call.budget.clock.pause();
+    tokio::time::timeout(MAX_FREE_TIME, compile(context, call, source, entry)).await.map_err(|_| not_cached())?
+}
+
+fn not_cached() -> Error {
+    Error::Invalid("this source is not cached".into())
+}
+
+fn entry(context: &Context, source: &[u8]) -> PathBuf {
+    let hash = blake3::Hasher::new().update(BUILDER.as_bytes()).update(source).finalize().to_hex();
+    context.shared.cache_dir.join("python/bytecode").join(&hash[..2]).join(&hash[2..])
+}
+
+async fn compile(context: &Context, call: &Arc<Call>, source: Vec<u8>, entry: PathBuf) -> Result<Vec<u8>, Error> {
     let stdout = Sink::pipe(&call.budget);
     let stdio = Stdio { stdin: Source::bytes(source), stdout: stdout.clone(), stderr: Sink::pipe(&call.budget) };
     let compiler = Process { args: vec![COMPILER.into()], env: Vec::new(), cwd: "/".into(), stdio, depth: 0 };
@@ -48,7 +91,8 @@ pub(super) async fn of_source(context: &Context, call: &Arc<Call>, source: Vec<u
     let bytecode = stdout.take();
     blocking(move || {
         let checked = [blake3::hash(&bytecode).as_bytes(), bytecode.as_slice()].concat();
-        if let Err(error) = write(&folder, &entry, &checked).and_then(|()| trim(&folder)) {
+        let folder = entry.parent().unwrap_or(&entry);
+        if let Err(error) = write(folder, &entry, &checked).and_then(|()| trim(folder)) {
             tracing::debug!("cannot keep bytecode in {}: {error}", folder.display());
         }
         Ok(bytecode)

@@ -17,6 +17,9 @@ pub(crate) async fn answer(context: &Context, call: &Arc<Call>, topic: &str, pay
     if topic == "bytecode" {
         return bytecode::of_source(context, call, payload).await;
     }
+    if topic == "package-bytecode" {
+        return bytecode::of_package_file(context, call, &String::from_utf8_lossy(&payload)).await;
+    }
     if payload.len() > MAX_REQUEST_BYTES {
         return Err(Error::Invalid("packages are not read from a file of more than 4 MiB".into()));
     }

@@ -3,7 +3,7 @@
 from .. import files
 from ..compiling import meson
 from ..steps import Step
-from ..workspace import Workspace
+from ..workspace import MODULE_SUFFIX, Workspace
 from .numpy import NUMPY
 
 
@@ -17,6 +17,9 @@ def build(work: Workspace) -> None:
             headers = [path for path in ours if file.suffix == ".h" and path.exists()]
             files.copy(headers[0] if headers else file, native / name)
     meson(work, ["meson"], ["-Dwarning_level=0"], env={"PYTHONPATH": native})
+    # This one is built at the top, and installed further down.
+    shared = work.output / f"_cyutility{MODULE_SUFFIX}"
+    shared.rename(shared.with_name(f"pandas._libs.{shared.name}"))
 
 
 PANDAS = Step("pandas", build, sources=("pandas",), needs=(NUMPY,))

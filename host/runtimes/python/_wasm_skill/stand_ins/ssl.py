@@ -154,7 +154,7 @@ def create_default_context(*args: object, **kwargs: object) -> SSLContext:
 
 
 def get_default_verify_paths() -> SimpleNamespace:
-    return SimpleNamespace(cafile=None, capath=None)
+    return SimpleNamespace(cafile=None, capath=None, openssl_cafile="", openssl_capath="")
 
 
 _create_default_https_context = _create_unverified_context = _create_stdlib_context = create_default_context

@@ -18,7 +18,9 @@ use crate::packages::pypi::tables::WITH_NATIVE_PARTS;
 pub enum PythonFlavour {
     /// Only the standard library.
     Plain,
-    /// lxml, Pillow, cryptography, pydantic, jsonschema and regex.
+    /// lxml and Pillow.
+    Office,
+    /// Also cryptography, pydantic, jsonschema and regex.
     Documents,
     /// Also numpy, pandas and matplotlib.
     Data,
@@ -43,17 +45,19 @@ macro_rules! packs {
 
 static PACKS: &[Pack] = packs! {
     Plain: "stdlib";
-    Documents: "lxml", "pillow", "regex", "cryptography", "cffi", "pydantic-core", "jiter", "rpds-py";
+    Office: "lxml", "pillow";
+    Documents: "regex", "cryptography", "cffi", "pydantic-core", "jiter", "rpds-py";
     Data: "numpy", "pandas", "matplotlib", "contourpy", "kiwisolver";
 };
 
 impl PythonFlavour {
-    pub(super) const ALL: [Self; 3] = [Self::Plain, Self::Documents, Self::Data];
+    pub(super) const ALL: [Self; 4] = [Self::Plain, Self::Office, Self::Documents, Self::Data];
 
     /// As `wasm-skill runtime` takes it.
     pub(super) fn name(self) -> &'static str {
         match self {
             Self::Plain => "python",
+            Self::Office => "python-office",
             Self::Documents => "python-documents",
             Self::Data => "python-data",
         }
@@ -62,6 +66,7 @@ impl PythonFlavour {
     pub(super) fn title(self) -> &'static str {
         match self {
             Self::Plain => "Python",
+            Self::Office => "Python for Office files",
             Self::Documents => "Python for documents",
             Self::Data => "Python for data",
         }

@@ -43,7 +43,15 @@ fn world() -> World {
 fn each_way_to_be_slow_is_refused_and_a_little_of_it_runs() {
     type Shape = fn(usize) -> Vec<u8>;
     let in_function = "its function 1 would take more than";
-    let shapes: [(Shape, usize, &str); 11] = [
+    let shapes: [(Shape, usize, &str); 12] = [
+        (
+            |n| {
+                let tries = "try_table (catch_all 0) ".repeat(n);
+                command(&function(&format!("{tries} {} {}", "(drop (call 0)) ".repeat(n), "end ".repeat(n))), "")
+            },
+            400,
+            in_function,
+        ),
         (
             |n| {
                 let doubled: String = (0..17).map(|n| format!("(type $t{} (tuple $t{n} $t{n}))", n + 1)).collect();

@@ -105,12 +105,13 @@ fn a_run_fails_for_the_cause_that_doctor_gave() {
 }
 
 #[test]
-fn activation_tells_the_model_in_two_lines() {
+fn activation_tells_the_model_in_a_line_for_each_remedy() {
     let world = world();
     let text = world.run(&["show", "mixed"]).ok().stdout;
     let lines: Vec<_> = text.lines().filter(|line| line.starts_with("These scripts")).collect();
     assert!(lines[0].contains("scripts/word.py (markitdown is not available)"), "{text}");
-    assert!(lines[1].contains("scripts/header.py (--with pypi:rare-tool)") && lines.len() == 2, "{text}");
+    assert!(lines[1].contains("must install") && lines[1].contains("scripts/slides.sh"), "{text}");
+    assert!(lines[2].contains("scripts/header.py (--with pypi:rare-tool)") && lines.len() == 3, "{text}");
     world.skill("fine", &[("scripts/a.py", "import json")]).run(&["show", "fine"]).ok().never_shows("skill_notes");
 }
 

@@ -13,6 +13,7 @@ mod discovery;
 mod doctor;
 mod embedding;
 mod engine;
+mod exceptions;
 mod files;
 mod functions;
 mod grants;

@@ -9,7 +9,18 @@ import sys
 from pathlib import Path
 
 from native_build import packs
-from native_build.recipes import cryptography, fonts, lxml, matplotlib, numpy, pandas, pillow, pyo3_packages, regex, stdlib
+from native_build.recipes import (
+    cryptography,
+    fonts,
+    lxml,
+    matplotlib,
+    numpy,
+    pandas,
+    pillow,
+    pyo3_packages,
+    regex,
+    stdlib,
+)
 from native_build.steps import Step, perform
 from native_build.workspace import PROJECT, BuildError, Workspace
 

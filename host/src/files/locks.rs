@@ -8,6 +8,7 @@ use std::fs::{File, TryLockError};
 use std::io;
 
 use super::OpenFile;
+use super::journal::databases::database_of;
 
 /// Each separate range takes kernel memory, and slows every later lock on the file.
 const MAX_RANGES: usize = 512;
@@ -64,6 +65,11 @@ impl HeldRanges {
     }
 }
 
+/// Locks a range of one of the host's own open files exclusively. False if another holds some of it.
+pub(super) fn try_lock_alone(file: &File, range: Range) -> io::Result<bool> {
+    system::set(file, Mode::Exclusive, range)
+}
+
 impl OpenFile {
     /// False if another holds the file.
     pub fn try_lock(&self, mode: Mode) -> io::Result<bool> {
@@ -104,6 +110,10 @@ impl OpenFile {
 
     /// Keeps this file's locks after it is closed, until the call has been rolled back.
     pub fn keep_locks(&self) {
+        // A rollback locks a database itself, to find out whether others use it.
+        if database_of(&self.host_path()).is_some() {
+            return;
+        }
         if let (Some(kept), Ok(copy)) = (&mut *self.ledger.kept_locks.lock(), self.file.try_clone()) {
             kept.push(copy);
         }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -37,6 +38,10 @@ impl OpenFile {
 
     pub fn path(&self) -> String {
         self.name.lock().guest.clone()
+    }
+
+    pub(super) fn host_path(&self) -> PathBuf {
+        self.name.lock().host.clone()
     }
 
     pub fn stat(&self) -> Result<Stat> {

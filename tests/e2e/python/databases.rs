@@ -67,3 +67,34 @@ print(tarfile.open('a.tar.xz').getnames(), pwd.getpwuid(os.getuid()).pw_uid == o
     let expected = Output::from(native(&world, &["-c", source]).env("TZ", "CST-8").output().unwrap()).ok();
     script(&world, "--env TZ=Asia/Shanghai", source).ok().prints(&expected.stdout);
 }
+
+#[test]
+fn a_rollback_loses_nothing_that_a_program_with_the_database_open_commits_later() {
+    let application = "import sqlite3, subprocess, sys
+database = sqlite3.connect('d.db', isolation_level=None)
+database.executescript(f'pragma journal_mode = {sys.argv[1]}; create table t(x); insert into t values (1)')
+guest = subprocess.run(sys.argv[2:], capture_output=True, text=True)
+print(guest.returncode, guest.stdout.strip(), 'has the database open' in guest.stderr)
+other = 'import sqlite3; sqlite3.connect(\"d.db\", isolation_level=None).execute(\"insert into t values (2)\")'
+subprocess.run([sys.executable, '-c', other], check=True)
+database.execute('insert into t values (3)')
+database.close()";
+    for (mode, flag, statement, told, rows) in [
+        ("wal", "", "select * from t", "137 [(1,)] False", "1,2,3"),
+        ("wal", "--read-only", "select * from t", "137 [(1,)] False", "1,2,3"),
+        ("wal", "", "insert into t values (9)", "137 [] True", "1,9,2,3"),
+        ("delete", "", "insert into t values (9)", "137 [] False", "1,2,3"),
+    ] {
+        let world = World::new();
+        let source = format!(
+            "import sqlite3\ndatabase = sqlite3.connect('d.db', isolation_level=None)
+print(database.execute({statement:?}).fetchall())\nbytearray(1 << 30)"
+        );
+        let guest = super::command(&world, flag, &source);
+        let mut application = native(&world, &["-c", application, mode]);
+        application.arg(guest.get_program()).args(guest.get_args());
+        application.envs(guest.get_envs().map(|(name, value)| (name, value.unwrap())));
+        Output::from(application.output().unwrap()).ok().prints(&format!("{told}\n"));
+        query(&world, "select group_concat(x) from t").prints(&format!("[('{rows}',)]\n"));
+    }
+}

@@ -104,7 +104,7 @@ static int file_unlock(sqlite3_file *base, int kept) {
 
 static int file_is_reserved(sqlite3_file *base, int *result) {
     File *file = (File *)base;
-    int status = file->lock > SQLITE_LOCK_SHARED ? SQLITE_BUSY : test_byte(file->fd, RESERVED_BYTE);
+    int status = file->lock > SQLITE_LOCK_SHARED ? SQLITE_BUSY : test_byte(file->fd, "SHARED", RESERVED_BYTE);
     *result = status == SQLITE_BUSY;
     return status == SQLITE_IOERR_LOCK ? SQLITE_IOERR_CHECKRESERVEDLOCK : SQLITE_OK;
 }
@@ -146,7 +146,7 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *base, int
     if (!name) sqlite3_randomness(sizeof random, &random);
     File *file = (File *)base;
     *file = (File){.is_temporary = flags & SQLITE_OPEN_DELETEONCLOSE};
-    file->path = name ? sqlite3_mprintf("%s", name) : sqlite3_mprintf("/tmp/sqlite-%llx", random);
+    file->path = name ? sqlite3_mprintf("%s", name) : sqlite3_mprintf("/tmp/.sqlite-%llx", random);
     if (!file->path) return SQLITE_NOMEM;
     int creation = (flags & SQLITE_OPEN_CREATE ? O_CREAT : 0) | (flags & SQLITE_OPEN_EXCLUSIVE ? O_EXCL : 0);
     file->fd = open(file->path, (flags & SQLITE_OPEN_READWRITE ? O_RDWR : O_RDONLY) | creation, 0644);

@@ -17,8 +17,8 @@ typedef struct {
 
 // Never waits. `mode` is UNLOCKED, SHARED or EXCLUSIVE. Gives SQLITE_OK, SQLITE_BUSY or SQLITE_IOERR_LOCK.
 int lock_range(int fd, const char *mode, long long start, long long length);
-// Gives SQLITE_BUSY if someone else has the byte exclusively.
-int test_byte(int fd, long long offset);
+// Gives SQLITE_BUSY if someone else's lock on the byte would keep us from taking one in `mode`.
+int test_byte(int fd, const char *mode, long long offset);
 
 // Both give how many bytes they moved, or -1.
 long read_fully(int fd, void *bytes, long count, long long offset);

@@ -34,8 +34,8 @@ int lock_range(int fd, const char *mode, long long start, long long length) {
     return status_of(ask("lock", -1, "(isLL)", fd, mode, start, length));
 }
 
-int test_byte(int fd, long long offset) {
-    return status_of(ask("is_free", -1, "(iL)", fd, offset));
+int test_byte(int fd, const char *mode, long long offset) {
+    return status_of(ask("is_free", -1, "(isL)", fd, mode, offset));
 }
 
 // Takes the place of localtime_r, which knows only UTC.

@@ -22,7 +22,7 @@ struct WalIndex {
     int region_bytes, regions;
     // Each holds the copy, and then the region as it was last read or written.
     uint32_t **copies;
-    bool has_failed;
+    bool is_read_only, has_joined, has_failed;
 };
 
 static bool store_changes(WalIndex *index, int region) {
@@ -68,13 +68,20 @@ static int open_index(File *file) {
     if (!index) return SQLITE_NOMEM;
     index->path = sqlite3_mprintf("%s-shm", file->path);
     index->fd = index->path ? open(index->path, O_RDWR | O_CREAT | O_NOFOLLOW, 0644) : -1;
-    int status = index->fd < 0 ? SQLITE_CANTOPEN : SQLITE_OK;
-    // The first user throws away what an earlier one left.
-    if (status == SQLITE_OK && lock_range(index->fd, "EXCLUSIVE", IN_USE, 1) == SQLITE_OK) {
-        status = ftruncate(index->fd, 0) == 0 ? SQLITE_OK : SQLITE_IOERR_SHMOPEN;
+    index->is_read_only = index->path && index->fd < 0;
+    if (index->is_read_only) index->fd = open(index->path, O_RDONLY | O_NOFOLLOW);
+    return index->fd < 0 ? SQLITE_CANTOPEN : SQLITE_OK;
+}
+
+// The first user throws away what an earlier one left. One that cannot has SQLite read the log itself.
+static int join_users(WalIndex *index) {
+    if (index->is_read_only) {
+        if (test_byte(index->fd, "EXCLUSIVE", IN_USE) == SQLITE_OK) return SQLITE_READONLY_CANTINIT;
+    } else if (lock_range(index->fd, "EXCLUSIVE", IN_USE, 1) == SQLITE_OK && ftruncate(index->fd, 0) != 0) {
+        return SQLITE_IOERR_SHMOPEN;
     }
-    if (status == SQLITE_OK) status = lock_range(index->fd, "SHARED", IN_USE, 1);
-    if (status != SQLITE_OK) index_unmap(&file->base, false);
+    int status = lock_range(index->fd, "SHARED", IN_USE, 1);
+    index->has_joined = status == SQLITE_OK;
     return status;
 }
 
@@ -82,14 +89,17 @@ int index_map(sqlite3_file *base, int region, int size, int may_extend, void vol
     File *file = (File *)base;
     *result = NULL;
     int status = file->index ? SQLITE_OK : open_index(file);
+    if (status == SQLITE_OK && !file->index->has_joined) status = join_users(file->index);
+    if (status != SQLITE_OK && status != SQLITE_READONLY_CANTINIT) index_unmap(base, false);
     if (status != SQLITE_OK) return status;
     WalIndex *index = file->index;
+    int success = index->is_read_only ? SQLITE_READONLY : SQLITE_OK;
     index->region_bytes = size;
     if (region >= index->regions) {
         struct stat about;
         long long needed = (region + 1LL) * size;
         if (fstat(index->fd, &about) != 0) return SQLITE_IOERR_SHMSIZE;
-        if (about.st_size < needed && !may_extend) return SQLITE_OK;
+        if (about.st_size < needed && !may_extend) return success;
         if (about.st_size < needed && ftruncate(index->fd, needed) != 0) return SQLITE_IOERR_SHMSIZE;
         uint32_t **copies = realloc(index->copies, (region + 1) * sizeof *copies);
         if (!copies) return SQLITE_NOMEM;
@@ -100,7 +110,7 @@ int index_map(sqlite3_file *base, int region, int size, int may_extend, void vol
         index->has_failed |= !load(index, index->regions++);
     }
     *result = index->copies[region];
-    return index->has_failed ? SQLITE_IOERR_SHMMAP : SQLITE_OK;
+    return index->has_failed ? SQLITE_IOERR_SHMMAP : success;
 }
 
 int index_lock(sqlite3_file *base, int first, int count, int flags) {

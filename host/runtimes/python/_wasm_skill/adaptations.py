@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from types import ModuleType
 
-from . import fonts
+from . import fonts, integers
 from .patching import do_nothing, replace
 
 Adaptation = Callable[[ModuleType], contextlib.AbstractContextManager[None]]
@@ -44,10 +44,13 @@ def _matplotlib_fonts(module: ModuleType) -> Iterator[None]:
     fonts.adapt_matplotlib(module)
 
 
-@contextlib.contextmanager
-def _pillow_fonts(module: ModuleType) -> Iterator[None]:
-    yield
-    fonts.adapt_pillow(module)
+def _afterwards(adapt: Callable[[ModuleType], None]) -> Adaptation:
+    @contextlib.contextmanager
+    def adaptation(module: ModuleType) -> Iterator[None]:
+        yield
+        adapt(module)
+
+    return adaptation
 
 
 def _as_truststore(module: ModuleType) -> None:
@@ -56,10 +59,12 @@ def _as_truststore(module: ModuleType) -> None:
 
 
 _AROUND: dict[str, Adaptation] = {
-    "PIL.ImageFont": _pillow_fonts,
+    "PIL.ImageFont": _afterwards(fonts.adapt_pillow),
     "imageio.core.findlib": _with_empty_ctypes,
     "matplotlib": _matplotlib_settings,
     "matplotlib.font_manager": _matplotlib_fonts,
+    "numpy": _afterwards(integers.adapt_numpy),
+    "pandas.core.internals.managers": _afterwards(integers.adapt_pandas_managers),
     "pandas.core.interchange.from_dataframe": _with_empty_ctypes,
     "pandas.errors": _with_empty_ctypes,
 }

@@ -110,7 +110,9 @@ class _CachingLoader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         path = self.get_filename(fullname)
         # The host reads a package's file itself, and then does not count compiling it against the time limit.
-        code: CodeType | None = _cached(os.fsencode(path), "package-bytecode") if path.startswith(installs.ROOT) else None
+        code: CodeType | None = (
+            _cached(os.fsencode(path), "package-bytecode") if path.startswith(installs.ROOT) else None
+        )
         if code:
             vars(_imp)["_fix_co_filename"](code, path)
         return code or load(self.get_data(path), path)

@@ -13,8 +13,8 @@ def lock(fd: int, mode: str, start: int, length: int) -> bool:
     return host.lock_range(host.lockable(fd), mode, (start, length), wait=False)
 
 
-def is_free(fd: int, offset: int) -> bool:
-    return host.test_range(host.lockable(fd), "SHARED", (offset, 1)) is None
+def is_free(fd: int, mode: str, offset: int) -> bool:
+    return host.test_range(host.lockable(fd), mode, (offset, 1)) is None
 
 
 def utc_offset(moment: int) -> int:

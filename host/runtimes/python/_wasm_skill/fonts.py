@@ -2,6 +2,7 @@
 
 import functools
 import glob
+import logging
 import os
 import re
 import sys
@@ -35,6 +36,18 @@ def adapt_matplotlib(font_manager: ModuleType) -> None:
 
     replace(manager, _find_fonts_by_props=with_fallback)
     replace(font_manager, _get_fontconfig_fonts=functools.cache(list))
+    logging.getLogger(font_manager.__name__).addFilter(_is_news)
+
+
+_told: set[str] = set()
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """matplotlib reports a missing font once for every label."""
+    message = record.getMessage()
+    is_new = message not in _told
+    _told.add(message)
+    return is_new
 
 
 @functools.cache

@@ -77,7 +77,7 @@ def for_import(module: str, by_name_only: bool, upcoming: Sequence[str]) -> None
 
 def _pip_record() -> str:
     """The private home folder lasts for a conversation, and so does what `pip install` did."""
-    return os.path.expanduser("~/.pip-installed.jsonl")
+    return os.path.expanduser("~/.cache/pip-installed.jsonl")
 
 
 def _pip_installed() -> list[str]:
@@ -91,6 +91,7 @@ def pip_install(requirements: str) -> None:
     wishes = [requirements, *_pip_installed()]
     _ask("pip", wishes, is_new=True)
     _Program.pip = wishes
+    os.makedirs(os.path.dirname(_pip_record()), exist_ok=True)
     with open(_pip_record(), "a", encoding="utf-8") as record:
         print(json.dumps(requirements), file=record)
 

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
-from types import ModuleType
+from types import FrameType, ModuleType
 
 from .host import PACKAGES
 
@@ -38,6 +38,20 @@ def has_packages() -> bool:
     return not is_elsewhere("lxml")
 
 
+class _Loader(ExtensionFileLoader):
+    """Compiled code has no frames, so its imports would pass for those of the script. This one's frame marks them."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+
+
+def is_importing(frame: FrameType | None) -> bool:
+    """Whether the import that `frame` is part of comes from a native module."""
+    while frame and frame.f_code.co_filename.startswith("<frozen "):
+        frame = frame.f_back
+    return frame is not None and frame.f_code is _Loader.exec_module.__code__
+
+
 class _Finder:
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
@@ -45,7 +59,7 @@ class _Finder:
         if name not in _modules or (path is not None and not any(folder.startswith(PACKAGES) for folder in path)):
             return None
         file = f"{_FOLDER}/{name}{_SUFFIX}"
-        spec = ModuleSpec(name, ExtensionFileLoader(name, file), origin=file)
+        spec = ModuleSpec(name, _Loader(name, file), origin=file)
         spec.has_location = True
         return spec
 

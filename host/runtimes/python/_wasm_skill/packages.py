@@ -104,7 +104,7 @@ class _LastResort:
             library = str(frames[0].f_globals.get("__name__")).partition(".")[0]
             if name in _WANTED_BY.get(library, ()) and not linked.is_elsewhere(name):
                 return self.fetch_module(name, by_name_only=True)
-        elif path is None:
+        elif path is None and not linked.is_importing(sys._getframe(1)):
             # Instructions assume that the skill's folder is the working directory, and so on the path.
             own = PathFinder.find_spec(name, skill_folders())
             return self.fetch_module(name, by_name_only=bool(own)) or own

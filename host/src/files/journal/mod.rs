@@ -6,6 +6,7 @@
 
 mod changes;
 mod compare;
+pub(super) mod databases;
 mod format;
 mod history;
 mod inspect;

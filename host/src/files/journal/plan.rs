@@ -3,9 +3,11 @@
 //! Each node is first judged alone. One that must stay then holds up those that need it gone or back.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::databases;
 use super::format::CallFile;
 use super::risks::risk_of_return;
 use super::tree::{Doubt, NodeId, Site};
@@ -29,7 +31,7 @@ pub(super) enum Verdict {
 }
 
 impl Verdict {
-    fn stays(&self) -> bool {
+    pub fn stays(&self) -> bool {
         matches!(self, Self::Conflict(..) | Self::Lost(..))
     }
 }
@@ -45,18 +47,20 @@ pub(super) struct Task {
 
 pub(super) type Plan = BTreeMap<NodeId, Verdict>;
 
-pub(super) fn plan(call: &CallFile, force: bool) -> Plan {
+/// Also gives the locks to hold while it is carried out.
+pub(super) fn plan(call: &CallFile, force: bool) -> (Plan, Vec<File>) {
     let mut planner = Planner { call, force, waiting: HashMap::new() };
     let mut plan = Plan::new();
     for id in (0..call.tree.nodes.len()).filter(|id| call.tree.nodes[*id].is_pending()) {
         let verdict = planner.judge(id);
         plan.insert(id, verdict.unwrap_or_else(|error| Verdict::Conflict(call.tree.path(id), error.to_string())));
     }
+    let locks = databases::keep_whole(call, &mut plan);
     planner.hold_up(&mut plan);
     while !force && planner.stop_risky_returns(&mut plan) {
         planner.hold_up(&mut plan);
     }
-    plan
+    (plan, locks)
 }
 
 struct Planner<'a> {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+use super::databases::is_database;
 use super::format::CallFile;
 use super::plan::Task;
 use super::restore::Restoration;
@@ -23,7 +24,10 @@ impl Restoration<'_> {
         if node.is_kept_whole() && Disk::stat(&staged)?.is_some() {
             self.writer.perform(&Operation::Remove { path: staged.clone() })?;
         }
-        if node.is_kept_whole() && !(could_stay && has_more_than_content(path, &task.found)) {
+        // A program that has a database open would go on with the old file.
+        let is_alone = task.found.stat.as_ref().is_some_and(|stat| stat.links == 1);
+        let must_stay = could_stay && is_alone && (has_more_than_content(path) || is_database(path));
+        if node.is_kept_whole() && !must_stay {
             let replaced = self.replace(call, id, path, &staged);
             let Err(error) = &replaced else { return Ok(()) };
             let _ = self.writer.perform(&Operation::Remove { path: staged });
@@ -121,12 +125,11 @@ fn unless_denied(result: io::Result<()>) -> io::Result<()> {
 
 /// Whether a new file in its place would lose extended attributes, such as an access control list.
 #[cfg(target_os = "linux")]
-fn has_more_than_content(path: &Path, found: &Found) -> bool {
-    let is_alone = found.stat.as_ref().is_some_and(|stat| stat.links == 1);
-    is_alone && rustix::fs::llistxattr(path, &mut [0_u8; 0]).is_ok_and(|bytes| bytes > 0)
+fn has_more_than_content(path: &Path) -> bool {
+    rustix::fs::llistxattr(path, &mut [0_u8; 0]).is_ok_and(|bytes| bytes > 0)
 }
 
 #[cfg(not(target_os = "linux"))]
-fn has_more_than_content(_: &Path, _: &Found) -> bool {
+fn has_more_than_content(_: &Path) -> bool {
     false
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::format::CallFile;
-use super::plan::{EDITED, NO_FOLDER, NOT_EMPTY, Task, Verdict, plan};
+use super::plan::{EDITED, NO_FOLDER, NOT_EMPTY, Plan, Task, Verdict, plan};
 use super::risks::{RISKS, risk_of_return_now};
 use super::set_aside::SetAside;
 use super::tree::{Doubt, Latest, NodeId, Position, Status};
@@ -117,7 +117,8 @@ impl<'a> Restoration<'a> {
 
     /// Returns whether something failed for want of room.
     fn try_once(&mut self, call: &mut CallFile) -> bool {
-        let (mut originals, mut made) = self.settle_verdicts(call);
+        let (plan, _locks) = plan(call, self.force);
+        let (mut originals, mut made) = self.settle_verdicts(call, plan);
         originals.sort_by_cached_key(|(id, _)| call.tree.original_path(*id).iter().count());
         self.each(call, &mut originals, Self::open_up);
         self.each(call, &mut made, Self::remove_second_name);
@@ -150,9 +151,9 @@ impl<'a> Restoration<'a> {
     }
 
     /// Notes what needs no work, and returns the rest: what was there before the call, and what the call made.
-    fn settle_verdicts(&mut self, call: &mut CallFile) -> (Tasks, Tasks) {
+    fn settle_verdicts(&mut self, call: &mut CallFile, plan: Plan) -> (Tasks, Tasks) {
         let (mut originals, mut made) = (Vec::new(), Vec::new());
-        for (id, verdict) in plan(call, self.force) {
+        for (id, verdict) in plan {
             match verdict {
                 Verdict::Restore(task) if call.tree.nodes[id].is_made() => made.push((id, task)),
                 Verdict::Restore(task) => originals.push((id, task)),

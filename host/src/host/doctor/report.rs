@@ -116,8 +116,14 @@ impl Diagnosis {
 
     /// For the model: a line each on what cannot run, needs a grant, is asked for and was not read, where there is any.
     pub(in crate::host) fn notes(&self) -> Vec<String> {
-        let line = |status: ScriptStatus, start: &str| {
-            let scripts: Vec<_> = self.scripts.iter().filter(|script| script.status == status).collect();
+        let lacks_only_programs = |script: &ScriptDiagnosis| {
+            let mut obstacles = script.findings.iter().filter(|finding| finding.status() == ScriptStatus::CannotRun);
+            script.status == ScriptStatus::CannotRun && obstacles.all(|finding| finding.kind == FindingKind::Program)
+        };
+        let line = |status: ScriptStatus, for_programs: bool, start: &str| {
+            let belongs =
+                |script: &&ScriptDiagnosis| script.status == status && lacks_only_programs(script) == for_programs;
+            let scripts: Vec<_> = self.scripts.iter().filter(belongs).collect();
             let entries = scripts.iter().map(|script| {
                 let findings = script.findings.iter().filter(|finding| finding.status() == status);
                 let causes: BTreeSet<_> = findings.map(brief).collect();
@@ -126,10 +132,12 @@ impl Diagnosis {
             (!scripts.is_empty()).then(|| format!("{start}: {}.", some_of(entries)).replace('\n', " "))
         };
         let cannot =
-            line(ScriptStatus::CannotRun, "These scripts cannot run here, and installing things will not help");
-        let grant = line(ScriptStatus::NeedsGrant, "These scripts need a grant, which only the user can give");
+            line(ScriptStatus::CannotRun, false, "These scripts cannot run here, and installing things will not help");
+        let install =
+            line(ScriptStatus::CannotRun, true, "These scripts need a program that the user must install and grant");
+        let grant = line(ScriptStatus::NeedsGrant, false, "These scripts need a grant, which only the user can give");
         let unread = (!self.complete).then(|| "Some scripts could not be checked, and may not run here.".into());
-        cannot.into_iter().chain(grant).chain(self.note_on_request()).chain(unread).collect()
+        cannot.into_iter().chain(install).chain(grant).chain(self.note_on_request()).chain(unread).collect()
     }
 
     /// Leaves out packages: each is asked for when a script needs it, and is named with that script.

@@ -39,6 +39,7 @@ pub(super) async fn flavour(
     let line = command::parse(&process.args);
     let start = match line.program {
         Program::None => return Ok(PythonFlavour::Plain),
+        Program::Script(at) if process.args[at] == "/dev/stdin" => Start::Text(take_stdin(call, process).await?),
         Program::Script(at) => Start::File(path::tidy(&path::join(&process.cwd, &process.args[at]))),
         Program::Module(name) => Start::Module(name),
         Program::Code(code) => Start::Text(code.into()),

@@ -48,6 +48,7 @@ const PYTHON: &[(&str, &str)] = sources![
     "_wasm_skill/fonts",
     "_wasm_skill/host",
     "_wasm_skill/installs",
+    "_wasm_skill/integers",
     "_wasm_skill/linked",
     "_wasm_skill/packages",
     "_wasm_skill/patching",

@@ -8,7 +8,7 @@ use crate::files::path;
 use crate::sandbox::Call;
 
 /// `_pip_record` in the guest's `installs.py`, which has a JSON string on each line.
-const PIP_RECORD: &str = ".pip-installed.jsonl";
+const PIP_RECORD: &str = ".cache/pip-installed.jsonl";
 
 /// What an interpreter says of itself: `_ask` in `runtimes/python/_wasm_skill/installs.py`. None of it grants anything.
 #[derive(Default, Deserialize)]

@@ -1,5 +1,6 @@
 """Tables and charts, with no flag and no declaration."""
 
+import contextlib
 import io
 import unittest
 import warnings
@@ -30,6 +31,10 @@ class Data(unittest.TestCase):
             (np.full(2, big).dot(np.ones(2, int)), 2 * big),
             (np.prod([100_000, 100_000]), 10**10),
             (np.random.randint(2**40, 2**40 + 1), 2**40),
+            (np.count_nonzero(np.ones(100_000)) * 100_000, 10**10),
+            (np.histogram(np.ones(100_000), [0, 2])[0][0] ** 2, 10**10),
+            (np.strings.str_len(["abc", "hello"]).tolist(), [3, 5]),
+            (np.strings.find(np.array(["abc", "b"], "T"), "b").tolist(), [1, 0]),
             (table().groupby("kind").amount.sum()["a"], 2 * big),
             (table().id.astype(int).max(), 5_000_000_002),
             (table().merge(table(), on="id").set_index("id").amount_x[5_000_000_002], big),
@@ -38,6 +43,12 @@ class Data(unittest.TestCase):
             (pd.Series(["a"] * 70_000).groupby(lambda _: 0).size().pow(2)[0], 70_000**2),
         ]:
             self.assertEqual(found, expected)
+
+    def test_a_table_with_a_new_column(self):
+        wider = table()
+        wider["more"] = [1, 2]
+        self.assertEqual(wider[["id", "more"]].set_index("id").more.sum(), 3)
+        self.assertEqual(pd.crosstab(wider.kind, wider.more).to_numpy().tolist(), [[1, 1]])
 
     def test_linear_algebra_and_files(self):
         matrix = np.array([[2.0, 1], [1, 3]])
@@ -66,6 +77,10 @@ class Data(unittest.TestCase):
     def test_what_c_plus_plus_throws_reaches_python(self):
         Path("bad.ttf").write_bytes(b"no font")
         self.assertRaises(RuntimeError, FT2Font, "bad.ttf")
+        font = bytearray(Path("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf").read_bytes())
+        font[font.index(b"cmap") + 12] = 0x70  # That table now seems to have 2 GB.
+        with contextlib.suppress(RuntimeError):
+            FT2Font(io.BytesIO(font))
         self.assertRaises((RuntimeError, ValueError), plt.tricontour, [0, 1, 2], [0, 1, 2], [0, 1, 2])
 
 

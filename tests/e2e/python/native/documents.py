@@ -53,11 +53,19 @@ class Documents(unittest.TestCase):
         schema = '<schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="a" type="integer"/></schema>'
         check = etree.XMLSchema(etree.XML(schema)).validate
         self.assertEqual([check(etree.XML(text)) for text in ("<a>1</a>", "<a>x</a>")], [True, False])
+        Path("a.xml").write_text("<a>1</a>")
+        self.assertTrue(check(etree.parse("a.xml")))
         self.assertRaises(etree.XMLSyntaxError, etree.XML, "<a>")
 
     def test_each_kind_of_picture_whole_and_damaged(self):
         picture = Image.linear_gradient("L").convert("RGB")
-        for kind, options in {"JPEG": {}, "PNG": {}, "GIF": {}, "WEBP": {}, "TIFF": {"compression": "tiff_lzw"}}.items():
+        for kind, options in {
+            "JPEG": {},
+            "PNG": {},
+            "GIF": {},
+            "WEBP": {},
+            "TIFF": {"compression": "tiff_lzw"},
+        }.items():
             with self.subTest(kind):
                 whole = encoded(picture, kind, **options)
                 self.assertAlmostEqual(Image.open(io.BytesIO(whole)).convert("L").getpixel((9, 128)), 128, delta=3)

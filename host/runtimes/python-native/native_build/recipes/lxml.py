@@ -9,7 +9,7 @@ from .support import SUPPORT
 def build_libxml2(work: Workspace) -> None:
     options = switched_off("LIBXML2_WITH_", "THREADS MODULES PYTHON PROGRAMS TESTS DEBUG HTTP ZLIB READLINE")
     options |= {"LIBXML2_WITH_SCHEMATRON": "ON", "LIBXML2_WITH_ICONV": "ON", "Iconv_IS_BUILT_IN": "ON"}
-    # WASI has no dup. libxml2 wants it only for descriptors that lxml never passes, and reports the failure.
+    # WASI has no dup. With our patch libxml2 wants it only to write to "-", and reports the failure.
     options["CMAKE_C_FLAGS"] = "-D'dup(descriptor)=(-1)'"
     cmake(work, "libxml2", options, "install")
 

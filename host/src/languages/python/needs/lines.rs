@@ -9,6 +9,8 @@ pub(super) struct Line<'a> {
     pub strings: Vec<&'a str>,
     /// Whether a run of the file may get by without this line, as in a function or under an `if`.
     pub optional: bool,
+    /// Whether it lies in a `try` whose handlers go on.
+    pub is_guarded: bool,
     /// Worked out once, as each `try` around the line asks.
     ends_program: bool,
 }
@@ -20,20 +22,21 @@ pub(super) fn of(source: &str) -> Vec<Line<'_>> {
         line.ends_program =
             code.contains("exit(") || code == "return 1" || code.split([' ', ':']).any(|word| word == "raise");
     }
-    // The blocks around the line: where each starts, and whether its lines are optional.
-    let mut blocks: Vec<(usize, bool)> = Vec::new();
+    // The blocks around the line: where each starts, whether its lines are optional, and whether guarded.
+    let mut blocks: Vec<(usize, bool, bool)> = Vec::new();
     for index in 0..lines.len() {
         let Line { indent, code, .. } = &lines[index];
-        while blocks.pop_if(|(start, _)| *start >= *indent).is_some() {}
-        let outer = blocks.last().is_some_and(|(_, optional)| *optional);
+        while blocks.pop_if(|(start, ..)| *start >= *indent).is_some() {}
+        let (_, outer, is_in_guard) = blocks.last().copied().unwrap_or_default();
         let is_certain = code.starts_with("if __name__")
             || code.starts_with("def main(")
             || (code.starts_with("try:") && gives_up(&lines[index..]));
         let keyword = code.split([' ', ':']).next().unwrap_or_default();
         let is_block = "async case class def elif else except for if try while".split(' ').any(|word| word == keyword);
         let optional = outer || (is_block && !is_certain);
-        blocks.push((*indent, optional));
-        lines[index].optional = optional;
+        let is_guarded = is_in_guard || (keyword == "try" && !is_certain);
+        blocks.push((*indent, optional, is_guarded));
+        (lines[index].optional, lines[index].is_guarded) = (optional, is_guarded);
     }
     lines
 }

@@ -24,6 +24,7 @@ const LOADERS: [&str; 6] =
 /// The modules that run other code when they are run with `-m`.
 const RUNNERS: [&str; 10] =
     ["cProfile", "code", "doctest", "pdb", "profile", "pydoc", "pytest", "timeit", "trace", "unittest"];
+const PATH_CHANGES: [&str; 6] = ["sys.path", "path.append(", "path.insert(", "path.extend(", ".path +=", "addsitedir("];
 /// Where scripts keep the modules that they add to `sys.path`.
 const USUAL_FOLDERS: [&str; 8] = ["", "lib", "src", "scripts", "core", "utils", "common", "shared"];
 /// A library imports the second by itself if it is used in the way that the third shows.
@@ -119,6 +120,8 @@ impl<'a> Search<'a> {
             0 => self.root_of(top, folder),
             dots => ancestors(folder).nth(dots - 1).map(str::to_owned),
         };
+        // What `*` brings in is up to the package.
+        self.reach.is_open_ended |= root.as_ref().is_some_and(|root| self.lists_modules(root, absolute));
         let Some(mut module) = root else {
             *self.reach.outside.entry(top.into()).or_insert(true) &= optional;
             return;
@@ -129,6 +132,17 @@ impl<'a> Search<'a> {
             self.note(format!("{module}.py"), optional);
             self.note(path::join(&module, "__init__.py"), optional);
         }
+    }
+
+    /// Whether `name` is `PACKAGE.*` for a package in `root` that has an `__all__`.
+    fn lists_modules(&self, root: &str, name: &str) -> bool {
+        let Some(package) = name.strip_suffix('*') else { return false };
+        let start = path::join(&path::join(root, &package.replace('.', "/")), "__init__.py");
+        self.kind(&start).is_some()
+            && self
+                .files
+                .read(&start, MAX_FILE_BYTES)
+                .is_ok_and(|text| memchr::memmem::find(&text, b"__all__").is_some())
     }
 
     fn note(&mut self, file: String, optional: bool) {
@@ -194,12 +208,19 @@ impl Summary {
                 summary.add(module, line.optional);
             }
             let code = &line.code;
-            summary.changes_path |= code.contains("sys.path") || code.contains("addsitedir(");
+            summary.changes_path |= PATH_CHANGES.iter().any(|change| code.contains(change));
+            // Under another name, as a value or inside an f-string, there is no telling what an importer is given.
+            let is_plain_import = code.starts_with("from ") && !code.contains(" as ");
+            let is_passed_on = |name: &str| code.matches(name).count() > code.matches(&format!("{name}(")).count();
+            summary.is_open_ended |= (!is_plain_import && is_passed_on("import_module")) || is_passed_on("__import__");
+            summary.is_open_ended |= line.strings.iter().any(|text| text.contains("{__import__("));
             summary.is_open_ended |= LOADERS.iter().any(|loader| calls(code, loader).next().is_some());
             for arguments in IMPORTERS.iter().flat_map(|importer| calls(code, importer)) {
                 let is_literal = code[arguments..].starts_with("\")") || code[arguments..].starts_with("\",");
                 match line.strings.get(code[..arguments].matches('"').count()).filter(|_| is_literal) {
-                    Some(name) if !name.starts_with('.') && !name.contains('\\') => summary.add(name, true),
+                    Some(name) if !name.starts_with('.') && !name.contains('\\') => {
+                        summary.add(&name.replace(':', "."), true);
+                    }
                     _ => summary.is_open_ended = true,
                 }
                 if summary.is_open_ended {
@@ -247,6 +268,9 @@ mod tests {
             ("__import__('num' + 'py')", true),
             ("import_module(f'plugins.{name}')", true),
             ("exec(open(path).read())", true),
+            ("from importlib import import_module as load", true),
+            ("list(map(importlib.import_module, names))", true),
+            ("print(f\"{__import__('a').b}\")", true),
         ] {
             assert_eq!(Summary::read(source).is_open_ended, is_open_ended, "{source}");
         }

@@ -205,7 +205,11 @@ impl<'a> Scan<'a> {
         let strings = || lines.iter().flat_map(Line::strings_in_context);
         let looked_for: BTreeSet<_> = strings().filter(|(before, _)| before.ends_with("which(")).map(|s| s.1).collect();
         let has_children = lines.iter().any(|line| line.code.contains("subprocess"));
-        for (before, text) in strings() {
+        // A script that expects a program to be missing, and goes on, can do without it.
+        let expects_absence =
+            lines.iter().any(|line| line.code.starts_with("except") && line.code.contains("FileNotFound"));
+        let with_guards = lines.iter().flat_map(|line| line.strings_in_context().map(|it| (it, line.is_guarded)));
+        for ((before, text), is_guarded) in with_guards {
             let call = before.strip_suffix('[').unwrap_or(before);
             let is_command_list =
                 has_children && ["cmd = [", "command = ["].iter().any(|start| before.ends_with(start));
@@ -215,7 +219,8 @@ impl<'a> Scan<'a> {
                     && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_+".contains(c))
                     && !matches!(name, "cd" | "source" | "export" | "command" | "for" | "if" | "set");
                 if is_name {
-                    self.module.want(What::Program(name.into()), looked_for.contains(name));
+                    self.module
+                        .want(What::Program(name.into()), looked_for.contains(name) || (is_guarded && expects_absence));
                 }
             } else if ["environ[", "environ.get(", "getenv("].iter().any(|start| before.ends_with(start))
                 && ["KEY", "TOKEN", "SECRET", "PASSWORD"].iter().any(|ending| text.ends_with(ending))

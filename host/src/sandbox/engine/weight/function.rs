@@ -36,6 +36,8 @@ pub(super) fn steps(validator: &mut FuncValidator<ValidatorResources>, body: &Fu
     let mut tally = Tally { steps, locals_written: parameters, ..Tally::default() };
     // The height of the control stack inside each loop that is open.
     let mut open_loops = Vec::new();
+    // The same for each `try_table`, with the handlers that it and those around it have.
+    let mut open_tries: Vec<(u32, u64)> = Vec::new();
 
     let mut operators = body.get_operators_reader()?;
     while !operators.eof() {
@@ -43,7 +45,12 @@ pub(super) fn steps(validator: &mut FuncValidator<ValidatorResources>, body: &Fu
         let (taken, given) = operator.operator_arity(validator).unwrap_or_default();
         validator.op(offset, &operator)?;
         let (values, stack) = (u64::from(taken + given), u64::from(validator.operand_stack_height()));
-        let (steps, branches) = cost(&operator, values);
+        let (mut steps, mut branches) = cost(&operator, values);
+        let handlers = open_tries.last().map_or(0, |(_, handlers)| *handlers);
+        if may_throw(&operator) {
+            steps += 40 * handlers;
+            branches += handlers;
+        }
         tally.steps += steps + stack / 100;
         tally.branches += branches;
         tally.highest_stack = tally.highest_stack.max(stack);
@@ -55,6 +62,14 @@ pub(super) fn steps(validator: &mut FuncValidator<ValidatorResources>, body: &Fu
                 open_loops.push(validator.control_stack_height());
                 tally.loops += 1;
                 tally.steps += (open_loops.len() as u64).pow(2) / 50;
+            }
+            Operator::TryTable { try_table } => {
+                open_tries.push((validator.control_stack_height(), handlers + try_table.catches.len() as u64));
+            }
+            Operator::End
+                if open_tries.last().is_some_and(|(inside, _)| *inside > validator.control_stack_height()) =>
+            {
+                open_tries.pop();
             }
             Operator::End if open_loops.last() > Some(&validator.control_stack_height()) => {
                 open_loops.pop();
@@ -68,6 +83,12 @@ pub(super) fn steps(validator: &mut FuncValidator<ValidatorResources>, body: &Fu
     Ok(tally.total())
 }
 
+/// Each of these is a branch to every handler around it.
+fn may_throw(operator: &Operator) -> bool {
+    use Operator::*;
+    matches!(operator, Call { .. } | CallRef { .. } | CallIndirect { .. } | Throw { .. } | ThrowRef)
+}
+
 /// The steps and the branches that an operator becomes. It takes and gives `values` in all.
 fn cost(operator: &Operator, values: u64) -> (u64, u64) {
     use Operator::*;
@@ -76,6 +97,9 @@ fn cost(operator: &Operator, values: u64) -> (u64, u64) {
         Block { .. } | End => (3 + values, 0),
         Br { .. } | BrIf { .. } | If { .. } | Else | BrOnNull { .. } | BrOnNonNull { .. } => (15 + 3 * values, 1),
         BrTable { targets } => (15 + (u64::from(targets.len()) + 1) * (1 + values), u64::from(targets.len()) + 1),
+        TryTable { try_table } => (15 + 200 * try_table.catches.len() as u64, try_table.catches.len() as u64),
+        Throw { .. } => (300 + 20 * values, 2),
+        ThrowRef => (60, 1),
         // Each has a check of the time limit.
         Loop { .. } => (150 + 3 * values, 2),
         Call { .. } | ReturnCall { .. } | CallRef { .. } | ReturnCallRef { .. } | Return => (5 + 5 * values, 0),

@@ -101,7 +101,7 @@ impl Project {
     /// Fetches the skills of `source`, and says what installing them would do.
     ///
     /// # Errors
-    /// - [`Error::NotFound`] if there is no such source, or it lacks a skill.
+    /// - [`Error::NotFound`] if there is no such source or revision, or it lacks a skill.
     /// - [`Error::Invalid`] or [`Error::Skill`] if the source, a skill or the lock file is malformed.
     /// - [`Error::Unsupported`] if the source passes a limit, or a path leads out of it.
     /// - [`Error::Refused`] if a guest could have written the only git.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use wasmtime::component::{Instance, Val};
-use wasmtime::{Store, UpdateDeadline};
+use wasmtime::{GcHeapOutOfMemory, Store, UpdateDeadline};
 use wasmtime_wasi::I32Exit;
 use wasmtime_wasi::p2::bindings::Command;
 
@@ -24,7 +24,7 @@ impl Compiled {
             let result = Command::new(&mut store, &instance)?.wasi_cli_run().call_run(&mut store).await?;
             Ok(u8::from(result.is_err()))
         };
-        run.await.or_else(exit_status).inspect(|_| store.data_mut().locks.end_with_guest())
+        run.await.or_else(|error| exit_status(call, error)).inspect(|_| store.data_mut().locks.end_with_guest())
     }
 
     /// Runs one of the host's own interpreters.
@@ -36,7 +36,7 @@ impl Compiled {
             let instance = self.instantiate(&mut store).await?;
             bindings::Interpreter::new(&mut store, &instance)?.call_interpret(&mut store, &args, &env, &cwd).await
         };
-        run.await.or_else(exit_status).inspect(|_| store.data_mut().locks.end_with_guest())
+        run.await.or_else(|error| exit_status(call, error)).inspect(|_| store.data_mut().locks.end_with_guest())
     }
 
     /// Calls an exported function with arguments that [`Function::encode`] made.
@@ -59,7 +59,7 @@ impl Compiled {
             export.call_async(&mut store, arguments, &mut results).await
         };
         if let Err(error) = run.await {
-            return exit_status(error).map(Ending::Exited);
+            return exit_status(call, error).map(Ending::Exited);
         }
         let result = function.decode(results);
         let (Ok(value) | Err(value)) = &result;
@@ -89,9 +89,13 @@ impl Compiled {
 }
 
 /// Tells an exit from a limit and from a crash, which all unwind the guest as errors.
-fn exit_status(error: wasmtime::Error) -> Result<u8, Error> {
+fn exit_status(call: &Call, error: wasmtime::Error) -> Result<u8, Error> {
     if let Some(I32Exit(status)) = error.downcast_ref() {
         return Ok(*status as u8);
+    }
+    // When the heap of exceptions may not grow, Wasmtime does not pass on why.
+    if error.is::<GcHeapOutOfMemory<()>>() {
+        return Err(Stop::Memory(call.budget.limits.memory).into());
     }
     let stop = error.downcast_ref::<Stop>().cloned();
     Err(stop.unwrap_or_else(|| Stop::Trap(error.root_cause().to_string().replace("wasm trap: ", ""))).into())

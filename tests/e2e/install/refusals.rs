@@ -90,7 +90,7 @@ fn an_archive_cannot_expand_past_the_limit_whatever_size_it_claims() {
 fn a_bad_source_names_its_cause() {
     let world = published();
     let url = url(&world);
-    run(&world, &["add", &url, "--ref", "absent"]).exits(125).says("cannot fetch absent");
+    run(&world, &["add", &url, "--ref", "absent"]).exits(127).says("cannot fetch absent");
     run(&world, &["add", &url, "--ref=--upload-pack=x"]).exits(2).says("not a branch");
     run(&world, &["add", &url, "--skill", "note"]).exits(127).says("has no skill note");
     run(&world, &["add", &url, "--subfolder", "absent"]).exits(127).says("holds no skill");

@@ -79,7 +79,7 @@ fn a_version_that_cannot_be_had_is_replaced_within_its_major_version_only() {
     run("lxml>=4.9", "").ok().prints("6.1.3\n").never_shows("in the place of");
     script(&world, "", "import lxml.etree; exit(1)").exits(1).never_shows("no declared");
     run("lxml==6.0.0", "").ok().prints("6.1.3\n").says("using lxml==6.1.3 in the place of lxml==6.0.0");
-    run("lxml==5.3.0", "").exits(1).says("another major version").says("--with pypi:lxml==6.1.3");
+    run("lxml==5.3.0", "").exits(1).says("another major version").says("--with 'pypi:lxml==6.1.3'");
     run("lxml==5.3.0", "--with pypi:lxml==6.1.3").ok().prints("6.1.3\n");
 }
 

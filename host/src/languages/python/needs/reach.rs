@@ -123,7 +123,10 @@ impl<'a> Search<'a> {
         // What `*` brings in is up to the package.
         self.reach.is_open_ended |= root.as_ref().is_some_and(|root| self.lists_modules(root, absolute));
         let Some(mut module) = root else {
-            *self.reach.outside.entry(top.into()).or_insert(true) &= optional;
+            // The interpreter has its own `pip`, and private modules that no list names.
+            if top != "pip" && !top.starts_with('_') {
+                *self.reach.outside.entry(top.into()).or_insert(true) &= optional;
+            }
             return;
         };
         self.note(path::join(&module, "__init__.py"), optional);

@@ -18,6 +18,8 @@ use crate::storage::real_path;
 /// Deeper than any path that a guest can name.
 const MAX_DEPTH: usize = 300;
 const MAX_LINKS: usize = 40;
+/// The system's packages own these, and following their thousands of links would slow every start.
+const SYSTEM_PROGRAMS: [&str; 4] = ["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
 const NOT_FILES: [&str; 3] = ["/dev", "/proc", "/sys"];
 
 pub(super) struct Survey<'a> {
@@ -69,10 +71,13 @@ impl<'a> Survey<'a> {
 
     /// Protects what the links in `folder` lead to in the folders that guests can write, as `npm link` makes them.
     pub fn links_in(&mut self, folder: &Path) -> Result<()> {
+        if SYSTEM_PROGRAMS.iter().any(|system| folder == Path::new(system)) {
+            return Ok(());
+        }
         for name in &Names::of(folder, None, || self.tick())?.links {
             let link = folder.join(name);
             let Ok(target) = link.read_link() else { continue };
-            // A plain name stays in the folder, as most of a system's links do.
+            // A plain name stays in the folder.
             if target.iter().count() == 1 {
                 continue;
             }

@@ -52,7 +52,7 @@ pub use languages::python::PythonFlavour;
 pub use net::Resolver;
 pub use policy::Stop;
 pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Refusal, StoredGrant, validate};
-pub use policy::{Ecosystem, HostPattern, Need, PackageGrant, SecretGrant};
+pub use policy::{Ecosystem, HostPattern, Need, PackageGrant, SecretGrant, SharedGrant};
 pub use sandbox::{ArgumentError, CallRecord, Cancel, Ending, Function, Io, Outcome, Verdict};
 pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped};
 pub use tools::{ActiveSkill, Tool, ToolDefinition, ToolNameError, ToolOutput, Tools};

@@ -84,6 +84,42 @@ def packages(bench):
         yield f"Python with {name}", bench.pair({"script": words}, native(bench, words, sys.executable), 5)
 
 
+def native_packages(bench):
+    for flavour in ["python-office", "python-documents", "python-data"]:
+        seconds = bench.time({"spawn": [bench.binary, "runtime", "install", flavour]}, 1)[0][0]
+        yield f"First use: building and compiling {flavour}", f"{seconds:.0f} s"
+    for name, job in [("A Word file", "docx"), ("A small table", "pandas"), ("A small chart", "matplotlib")]:
+        words = [f"with_{job}.py"]
+        yield name, bench.pair({"script": words}, native(bench, words, sys.executable), 1)
+
+
+def confined(bench):
+    def added(line):
+        """What one start adds, in a call that makes 20."""
+        loop = f"for n in {{1..20}}; do {line}; done; echo done"
+        ours = [bench.binary, "sh", "--with", "host:git", "--with", "host:perl", "-c", loop]
+        pair = bench.pair({"spawn": ours}, {"spawn": ["bash", "-c", loop]}, 1)
+        return f"{(pair.ours - pair.baseline) / 20 * 1000:.1f} ms more than natively"
+
+    def project(name, folders):
+        for number in range(folders * 100):
+            file = bench.folder / name / f"folder-{number // 100}" / f"file-{number}"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text("text\n")
+        os.chdir(bench.folder / name)
+        commit = "git init -q && git add -A && git -c gc.auto=0 -c user.name=A -c user.email=a@example.com commit -qm A"
+        subprocess.run(commit, shell=True, check=True)
+
+    for name, folders in [("100", 1), ("100,000", 1000)]:
+        project(name, folders)
+        yield f"Starting perl confined, among {name} files", added("perl -e 1")
+        yield f"`git rev-parse HEAD` confined, among {name} files", added("git rev-parse HEAD > /dev/null")
+        status = "git status --short; echo done"
+        ours = [bench.binary, "sh", "--with", "host:git", "-c", status]
+        yield f"`git status` of {name} files", bench.pair({"spawn": ours}, {"spawn": ["bash", "-c", status]}, 1, rounds=3)
+    os.chdir(bench.work)
+
+
 def process(bench):
     commands = [[bench.binary, "exec", str(bench.skill), *words] for words in TYPICAL]
     sides = zip(commands, TYPICAL, strict=True)
@@ -156,6 +192,7 @@ def heavy(bench):
 
 
 PARTS = [first_use, typed, python, pyeryx, packages, process, shell, javascript, listing, catalog, heavy]
+PARTS += [native_packages, confined]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", choices=[part.__name__ for part in PARTS], help="only these")

@@ -52,7 +52,7 @@ fn each_script_gets_its_verdict_and_none_is_run() {
         "greet.sh": "runs",
         "lib.sh": "runs",
         "header.py": "needs_grant --with pypi:rare-tool",
-        "history.py": "needs_grant --allow-run vcs",
+        "history.py": "needs_grant --with host:vcs",
         "mystery.py": "needs_grant --with pypi:PACKAGE",
         "parts/writer.py": "cannot_run markitdown",
         "plain.py": "runs",

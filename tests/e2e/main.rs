@@ -8,6 +8,7 @@ mod audit;
 mod authoring;
 mod commands;
 mod compiling;
+mod confined;
 mod control;
 mod discovery;
 mod doctor;

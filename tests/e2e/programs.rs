@@ -25,8 +25,8 @@ fn only_a_granted_program_runs_and_the_user_is_told() {
     let world = world();
     let steps = format!("run git init -q {}", world.at("made"));
     for flags in ["", "--allow-run gitk"] {
-        run(&world, flags, &steps).exits(1).says("pass --allow-run git");
-        run(&world, flags, "which git").exits(1).says("pass --allow-run git");
+        run(&world, flags, &steps).exits(1).says("pass --with host:git");
+        run(&world, flags, "which git").exits(1).says("pass --with host:git");
     }
     assert!(!world.has("made"));
     run(&world, "--allow-run git", &steps).ok().says("outside the sandbox; undo does not cover it");
@@ -138,7 +138,7 @@ fn the_shell_and_python_find_and_run_it() {
                   print(subprocess.check_output([git or 'git', 'hash-object', '--stdin'], input='text\\n', text=True), end='')";
     world.skill("vcs", &[("main.sh", shell), ("main.py", python)]);
     for (script, status) in [("main.sh", 127), ("main.py", 1)] {
-        world.run(&["exec", "vcs", script]).says("script started").exits(status).prints("").says("--allow-run git");
+        world.run(&["exec", "vcs", script]).says("script started").exits(status).prints("").says("--with host:git");
         let output = world.run(&["exec", "--allow-run", "git", "vcs", script]).ok();
         output.prints("found\n8e27be7d6154a1f68ea9160ef0e18691d20560dc\n");
     }

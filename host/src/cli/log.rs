@@ -97,5 +97,6 @@ fn print(record: &CallRecord, in_full: bool, with_workspace: bool) -> io::Result
     lines(record.hosts.iter().map(|host| format!("contacted {host}")).collect())?;
     let ran = |command: &Vec<String>| format!("ran outside the sandbox, not covered by undo: {}", command.join(" "));
     lines(record.programs.iter().map(ran).collect())?;
+    lines(record.confined.iter().map(|command| format!("ran confined: {}", command.join(" "))).collect())?;
     lines(record.refusals.iter().map(ToString::to_string).collect())
 }

@@ -54,7 +54,7 @@ pub struct GrantFlags {
     /// Set an environment variable
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
     env: Vec<(String, String)>,
-    /// Install a package for scripts
+    /// Install a package for scripts, or with host:NAME let them run one of your programs confined
     #[arg(long, value_name = "PACKAGE")]
     with: Vec<String>,
 }
@@ -122,7 +122,14 @@ impl GrantFlags {
         }
         grants = self.allow_env.iter().fold(grants, Grants::allow_env);
         grants = self.env.iter().fold(grants, |grants, (name, value)| grants.env(name, value));
-        Ok(self.with.iter().fold(grants, Grants::allow_package))
+        for requirement in &self.with {
+            grants = match requirement.strip_prefix("host:") {
+                Some(path) if path.contains('/') => grants.allow_confined(&absolute(Path::new(path))?.to_string_lossy())?,
+                Some(name) => grants.allow_confined(name)?,
+                None => grants.allow_package(requirement),
+            };
+        }
+        Ok(grants)
     }
 }
 

@@ -73,6 +73,10 @@ impl Files {
         if !entry.is_granted() || rules.is_named(folder) || rules.is_named(&entry.host) {
             return Ok(());
         }
+        // Git replaces its HEAD at each checkout.
+        if rules.is_history(&entry.host) && entry.stat()?.is_some_and(|old| old.kind == Kind::File) {
+            return Ok(());
+        }
         let has = |part: &str| match part == new {
             true => new != "HEAD" || kind != Kind::Folder,
             false => !matches!(entry.backend.stat(&folder.join(part)), Ok(None)),

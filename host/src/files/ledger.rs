@@ -205,6 +205,13 @@ impl Ledger {
         self.notes.lock().chosen_modes.contains(&file)
     }
 
+    /// The guest paths of some files that the call has left in the private home folder.
+    #[cfg(unix)]
+    pub fn left_in_home(&self) -> Vec<String> {
+        let written = self.notes.lock().scratch.clone();
+        written.leftovers().into_iter().map(|left| left.path).filter(|path| path.starts_with(super::HOME)).collect()
+    }
+
     /// Whether [`Ledger::close`] may take long.
     pub fn has_work_to_close(&self) -> bool {
         match &self.destination {

@@ -12,10 +12,12 @@ use crate::files::Leftover;
 const MAX_TOLD: usize = 5;
 const MAX_REMEMBERED: usize = 64;
 const MAX_SEARCHED: usize = 2000;
-const CACHES: [&str; 7] = [".cache", ".npm", ".pytest_cache", "__pycache__", "cache", "caches", "node_modules"];
+/// With the folders that programs fill at their first start.
+const CACHES: &str = ".cache .cargo .java .npm .pytest_cache __pycache__ cache caches hsperfdata_wasm-skill libreoffice \
+                      node_modules";
 
 /// Where in the scratch space a call has written: real paths by guest paths.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Written(BTreeMap<String, PathBuf>);
 
 impl Written {
@@ -54,6 +56,6 @@ impl Written {
 
 /// A hidden file in the home folder holds settings or state. In `/tmp` it is a lock or a draft.
 fn may_be_result(guest: &str) -> bool {
-    let is_cache = path::names(guest).any(|name| CACHES.iter().any(|cache| cache.eq_ignore_ascii_case(name)));
+    let is_cache = path::names(guest).any(|name| CACHES.split(' ').any(|cache| cache.eq_ignore_ascii_case(name)));
     !is_cache && (Path::new(guest).starts_with(HOME) || !guest.contains("/."))
 }

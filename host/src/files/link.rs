@@ -61,6 +61,10 @@ impl Files {
     }
 
     pub(super) fn check_link_is_not_searched(&self, link: &Entry) -> Result<()> {
+        if link.is_granted() && self.view().rules.is_history(&link.host) {
+            let reason = "git would obey what a link in its directory leads to";
+            return Err(self.ledger.refuse(Refusal::new(format!("make a link at {}", link.guest), reason, None)));
+        }
         if link.is_granted() && self.view().rules.is_in_skills_folder(&link.host) {
             let reason = "skills are looked for wherever a link in a skills folder leads";
             let need = Need::Write(link.host.clone());

@@ -6,6 +6,8 @@
 
 mod attributes;
 mod backend;
+#[cfg(target_os = "linux")]
+mod confined;
 mod create;
 mod diff;
 mod effects;
@@ -43,6 +45,8 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use self::backend::Operation;
+#[cfg(target_os = "linux")]
+pub(crate) use self::confined::Surroundings;
 pub use self::diff::{Comparison, Diff};
 pub use self::effects::{Change, ChangeKind, Effects, Leftover};
 pub(crate) use self::error::FileError;

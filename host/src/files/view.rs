@@ -9,6 +9,7 @@ use super::path;
 use super::rules::{Origin, Protection, Root, Rules};
 use super::scratch::{HOME, Scratch, TMP};
 use crate::Error;
+use crate::policy::protected::by_name;
 use crate::policy::{Access, Grants, Policy, Refusal};
 use crate::storage::real_path;
 
@@ -51,13 +52,16 @@ pub(super) enum Source {
     Scratch(Arc<Scratch>, OnceLock<PathBuf>),
     /// The host's own, read-only.
     Internal(PathBuf),
+    /// Software for a confined program: read-only, and without the credentials that may lie in it.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+    Installed(PathBuf),
 }
 
 impl Mount {
     /// Its real path.
     pub fn root(&self) -> io::Result<PathBuf> {
         Ok(match &self.source {
-            Source::Granted { host, .. } | Source::Internal(host) => host.clone(),
+            Source::Granted { host, .. } | Source::Internal(host) | Source::Installed(host) => host.clone(),
             Source::Scratch(scratch, known) => match known.get() {
                 Some(host) => host.clone(),
                 None => {
@@ -131,6 +135,11 @@ impl View {
             Source::Granted { .. } => self.rules.access(host),
             Source::Scratch(..) => Access::Write,
             Source::Internal(_) => Access::Read,
+            Source::Installed(_) if self.rules.is_own_state(host) => Access::None,
+            Source::Installed(ref root) => {
+                let below = host.iter().skip(root.iter().count());
+                below.map(|name| by_name(&name.to_string_lossy())).fold(Access::Read, Access::min)
+            }
         }
     }
 
@@ -197,19 +206,19 @@ impl View {
             && (root == host || host.parent().is_some_and(|parent| self.rules.access(parent) > Access::None))
     }
 
-    fn mount(&mut self, guest: &str, source: Source) {
+    pub(super) fn mount(&mut self, guest: &str, source: Source) {
         self.show_ancestors_of(guest);
         self.mounts.insert(guest.into(), Arc::new(Mount { guest: guest.into(), source }));
     }
 
-    fn alias(&mut self, name: String, target: &str) {
+    pub(super) fn alias(&mut self, name: String, target: &str) {
         if name != target {
             self.show_ancestors_of(&name);
             self.aliases.insert(name, target.into());
         }
     }
 
-    fn show_ancestors_of(&mut self, guest: &str) {
+    pub(super) fn show_ancestors_of(&mut self, guest: &str) {
         self.ancestors.extend(std::iter::successors(path::parent(guest), |path| path::parent(path)).map(str::to_owned));
     }
 }

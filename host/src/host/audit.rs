@@ -154,6 +154,7 @@ impl Audit {
             hosts: self.contacts.hosts(),
             message: message.map(|message| abridger.text(&message)),
             programs: self.contacts.programs().iter().map(|command| abridger.command(command)).collect(),
+            confined: self.contacts.confined().iter().map(|command| abridger.command(command)).collect(),
             refusals: refusals.clone(),
             duration_us,
             memory: budget.memory.peak(),

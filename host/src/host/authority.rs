@@ -57,8 +57,11 @@ impl Session {
         let policy = &self.0.policy;
         let mut grants = policy.grants.clone();
         grants.extend(self.0.approvals.allowed());
+        let shared = self.still_meant(self.shared_grants());
+        let limits = shared.limits().apply(shared.limits(), policy.limits);
+        grants.extend(shared);
         let workspace = if policy.read_only { Access::Read } else { Access::Write };
-        Authority { grants, limits: policy.limits, workspace, approvals: self.0.approvals.clone(), withheld: None }
+        Authority { grants, limits, workspace, approvals: self.0.approvals.clone(), withheld: None }
     }
 
     /// Asks the user for what `skill` lacks. A skill that is not given it runs without.
@@ -126,16 +129,9 @@ impl Session {
         let policy = &self.0.policy;
         let mut own = state.approvals.allowed();
         stored.into_iter().filter(|it| Some(it.digest.as_str()) == state.digest()).for_each(|it| own.extend(it.grants));
-        // The user agreed to a real path. One that has gone or become a link since is no longer that.
-        let is_intact = |path: &PathBuf| path.parent().is_none_or(Path::is_dir) && real_path(path) == *path;
-        let overlaps = |path: &PathBuf| path.starts_with(self.workspace()) || self.workspace().starts_with(path);
-        let own = own.filter_map(|need| match need {
-            Need::Read(path) | Need::Write(path) if !is_intact(&path) => None,
-            Need::Write(path) if policy.read_only && overlaps(&path) => Some(Need::Read(path)),
-            other => Some(other),
-        });
+        own.extend(self.shared_grants());
         let mut grants = policy.grants.clone();
-        grants.extend(own);
+        grants.extend(self.still_meant(own));
         Authority {
             limits: state.request.limits.apply(grants.limits(), policy.limits),
             workspace: state.request.workspace.min(if policy.read_only { Access::Read } else { Access::Write }),
@@ -143,6 +139,23 @@ impl Session {
             approvals: state.approvals.clone(),
             withheld: None,
         }
+    }
+
+    fn shared_grants(&self) -> Grants {
+        let shared = self.host().0.grants.shared_in(self.workspace());
+        shared.inspect_err(|error| tracing::warn!("going on without the grants for all skills: {error}")).unwrap_or_default()
+    }
+
+    /// What is left of grants that the user gave earlier.
+    fn still_meant(&self, grants: Grants) -> Grants {
+        // The user agreed to a real path. One that has gone or become a link since is no longer that.
+        let is_intact = |path: &PathBuf| path.parent().is_none_or(Path::is_dir) && real_path(path) == *path;
+        let overlaps = |path: &PathBuf| path.starts_with(self.workspace()) || self.workspace().starts_with(path);
+        grants.filter_map(|need| match need {
+            Need::Read(path) | Need::Write(path) if !is_intact(&path) => None,
+            Need::Write(path) if self.0.policy.read_only && overlaps(&path) => Some(Need::Read(path)),
+            other => Some(other),
+        })
     }
 
     fn missing(&self, skill: &Skill, state: &SkillState, authority: &Authority) -> Result<Grants, Error> {

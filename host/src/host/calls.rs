@@ -1,6 +1,5 @@
 //! The third level of disclosure: running a function, a script or a shell command.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -12,7 +11,7 @@ use super::audit::{Audit, Invocation};
 use super::authority::{Authority, Code};
 use crate::Error;
 use crate::files::Effects;
-use crate::files::{Files, HOME, path};
+use crate::files::{Files, path};
 use crate::sandbox::{Call, Ending, Io, Outcome, Process, blocking, unless_cancelled};
 use crate::skill::Skill;
 
@@ -132,28 +131,11 @@ impl Session {
         });
         let stdio = call.stdio(io);
         let cwd = call.files.workspace().to_owned();
-        let process = Process { args, env: environment(&call), cwd, stdio: stdio.clone(), depth: 0 };
+        let process = Process { args, env: call.environment(), cwd, stdio: stdio.clone(), depth: 0 };
         let ending =
             call.supervise(&stdio, cancel.as_ref(), work(call.clone(), process)).instrument(audit.span.clone()).await;
         let (time, memory) = (call.budget.clock.spent(), call.budget.memory.peak());
         let (ending, effects) = audit.close_aside(ending).await?;
         Ok(Outcome { ending, effects, stdout: stdio.stdout.take(), stderr: stdio.stderr.take(), time, memory })
     }
-}
-
-/// What a first guest finds in its environment. Nothing of the host's is there unless it was granted.
-fn environment(call: &Call) -> Vec<(String, String)> {
-    let usual = [
-        ("CLAUDE_PROJECT_DIR", call.files.workspace()),
-        ("HOME", HOME),
-        ("LANG", "C.UTF-8"),
-        ("PATH", "/usr/bin:/bin"),
-        ("PWD", call.files.workspace()),
-        ("TMPDIR", "/tmp"),
-        ("USER", "wasm-skill"),
-    ];
-    let own = call.skill_dir.as_deref().map(|folder| ("CLAUDE_SKILL_DIR", folder));
-    let mut env: BTreeMap<String, String> = usual.into_iter().chain(own).map(|(k, v)| (k.into(), v.into())).collect();
-    env.extend(call.grants.variables());
-    env.into_iter().collect()
 }

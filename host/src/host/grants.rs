@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Host, Session};
 use crate::Error;
 use crate::languages::survey::decide_bare_names;
-use crate::policy::{Access, Ecosystem, Grants, PackageGrants, StoredGrant};
+use crate::policy::{Access, Ecosystem, Grants, PackageGrants, SharedGrant, StoredGrant};
 use crate::programs::WriteRoots;
 use crate::sandbox::blocking;
 use crate::skill::{Skill, SkillError};
@@ -29,8 +29,17 @@ impl Host {
 
     /// Deletes the stored grant of the skill that is, or was, in `folder`. Returns whether there was one.
     pub fn revoke(&self, folder: &Path) -> Result<bool, Error> {
-        let absolute = std::path::absolute(folder).map_err(Error::io(format_args!("find {}", folder.display())))?;
-        self.0.grants.remove(&real_path(&absolute))
+        self.0.grants.remove(&real_folder(folder)?)
+    }
+
+    /// The grants that are stored for all skills: first that for every workspace, and then those for projects.
+    pub fn shared_grants(&self) -> Result<Vec<SharedGrant>, Error> {
+        self.0.grants.shared()
+    }
+
+    /// Deletes what is stored for all skills in `project`, or with `None` in every workspace. Returns whether any was.
+    pub fn revoke_shared(&self, project: Option<&Path>) -> Result<bool, Error> {
+        self.0.grants.change_shared(project.map(real_folder).transpose()?.as_deref(), None)
     }
 
     /// The digest that the skill's grants are bound to, which is worked out again only if its `stamp` is new.
@@ -48,6 +57,10 @@ impl Host {
         digests.insert(key, digest.clone());
         Ok(digest)
     }
+}
+
+fn real_folder(folder: &Path) -> Result<PathBuf, Error> {
+    Ok(real_path(&std::path::absolute(folder).map_err(Error::io(format_args!("find {}", folder.display())))?))
 }
 
 /// `packages` as they are shown and stored for `skill`. A bare name that it does not use is Python's.
@@ -75,6 +88,24 @@ impl Session {
             Access::Write => Some("read and change the workspace".to_owned()),
         };
         Ok(workspace.into_iter().chain(missing.describe()).collect())
+    }
+
+    /// Stores `grants` for every skill, also those that are added later, and for commands outside any skill. They hold
+    /// where the workspace lies in `project`, or with `None` everywhere. Returns them with their real paths.
+    ///
+    /// Call this only for what the user has agreed to.
+    pub fn grant_shared(&self, project: Option<&Path>, grants: Grants) -> Result<Grants, Error> {
+        let mut grants = grants.with_real_paths(self.workspace());
+        grants.packages = grants.packages.decided(|_| Some(Ecosystem::Pypi));
+        let mut authority = self.own_authority();
+        authority.grants.extend(grants.clone());
+        self.view(None, &authority, &[])?;
+        let project = project.map(real_folder).transpose()?;
+        if let Some(project) = project.as_ref().filter(|project| !project.is_dir()) {
+            return Err(Error::Invalid(format!("the project {} is not a folder; create it first", project.display())));
+        }
+        self.host().0.grants.change_shared(project.as_deref(), Some(grants.clone()))?;
+        Ok(grants)
     }
 
     /// Stores `grants` for `skill`, beside those that it has. They hold in every workspace and every session with this

@@ -17,7 +17,7 @@ pub(crate) use self::context::{Context, Shared};
 use self::script::{Runner, base_name};
 use crate::Error;
 use crate::files::{FileError, path};
-use crate::sandbox::{Call, Component, Launcher, Process};
+use crate::sandbox::{Call, Component, Launcher, Process, Program, need_for};
 
 /// Where scripts expect the system's programs. The sandbox's commands answer to a path in any of them.
 const PROGRAM_FOLDERS: [&str; 4] = ["/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin"];
@@ -56,11 +56,16 @@ impl Runtimes {
             Runner::Wasm => return self.run_component(call, &file, process).await,
             Runner::Interpreter(command) => command,
         };
-        if !has_command(&command[0]) {
-            return Err(no_interpreter(&file, &command[0]));
+        let mut confined = Program::confined(call, &process.cwd, &command[0]);
+        if confined.is_none() && !has_command(&command[0]) {
+            let allowed = Program::ask_for(call, &process.cwd, &command[0]).await;
+            confined = Some(allowed.ok_or_else(|| no_interpreter(&file, &command[0]))?);
         }
         process.args.splice(..1, command.into_iter().chain([file]));
-        self.run_command(call, process).await
+        match confined {
+            Some(interpreter) => interpreter.run(process).await,
+            None => self.run_command(call, process).await,
+        }
     }
 
     async fn run_component(&self, call: &Arc<Call>, file: &str, process: Process) -> Result<u8, Error> {
@@ -86,6 +91,15 @@ impl Launcher for Runtimes {
         let own = locate::in_skill(call, cwd, name).filter(|_| name.contains('.'));
         let file = own.ok_or_else(|| not_found(program))?;
         self.run_file(call, file, process).await
+    }
+
+    fn is_foreign(&self, call: &Call, process: &Process) -> bool {
+        let program = &process.args[0];
+        let Some(name) = command_name(program) else {
+            let head = call.files.open_to_read(&path::join(&process.cwd, program)).and_then(|file| file.read_at(0, 4));
+            return head.is_ok_and(|head| script::is_native(&head));
+        };
+        !has_command(name) && !(name.contains('.') && locate::in_skill(call, &process.cwd, name).is_some())
     }
 
     /// For a path, this is the skill's file that it means. The shell asks so for `bash`, `source` and `cd`.
@@ -117,7 +131,8 @@ fn not_found(program: &str) -> Error {
 }
 
 fn no_interpreter(file: &str, command: &str) -> Error {
-    Error::Unsupported(format!("{file} needs {command}, but {WHAT_RUNS}"))
+    let remedy = need_for(command).flag().unwrap_or_default();
+    Error::Unsupported(format!("{file} needs {command}, but {WHAT_RUNS}; if you have it installed, pass {remedy}"))
 }
 
 /// The command that `program` names, unless it names a file.

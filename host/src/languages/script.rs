@@ -10,7 +10,8 @@ pub(crate) const HEAD_BYTES: usize = 4096;
 const NATIVE: [&[u8]; 4] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"MZ\x90"];
 
 /// The extensions and commands of languages that no runtime has, so that an error can name what is missing.
-const FOREIGN: [(&str, &str); 8] = [
+const FOREIGN: [(&str, &str); 9] = [
+    ("java", "java"),
     ("lua", "lua"),
     ("php", "php"),
     ("pl", "perl"),

@@ -12,6 +12,7 @@ const MAX_ENTRIES: usize = 1000;
 pub(crate) struct Contacts {
     hosts: Mutex<BTreeSet<String>>,
     programs: Mutex<Vec<Vec<String>>>,
+    confined: Mutex<Vec<Vec<String>>>,
 }
 
 impl Contacts {
@@ -24,12 +25,11 @@ impl Contacts {
 
     /// Returns whether the call had not started this program before. A program's first start is always kept.
     pub fn note_program(&self, command: Vec<String>) -> bool {
-        let mut programs = self.programs.lock();
-        let is_new = programs.iter().all(|earlier| earlier.first() != command.first());
-        if is_new || programs.len() < MAX_ENTRIES {
-            programs.push(command);
-        }
-        is_new
+        note(&mut self.programs.lock(), command)
+    }
+
+    pub fn note_confined(&self, command: Vec<String>) {
+        note(&mut self.confined.lock(), command);
     }
 
     /// Each `host:port` for which a request was let through, whether or not it answered.
@@ -41,4 +41,17 @@ impl Contacts {
     pub fn programs(&self) -> Vec<Vec<String>> {
         self.programs.lock().clone()
     }
+
+    /// Likewise, of those that ran confined.
+    pub fn confined(&self) -> Vec<Vec<String>> {
+        self.confined.lock().clone()
+    }
+}
+
+fn note(commands: &mut Vec<Vec<String>>, command: Vec<String>) -> bool {
+    let is_new = commands.iter().all(|earlier| earlier.first() != command.first());
+    if is_new || commands.len() < MAX_ENTRIES {
+        commands.push(command);
+    }
+    is_new
 }

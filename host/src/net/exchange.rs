@@ -9,7 +9,7 @@ use super::secrets::Secrets;
 use super::{Contacts, Network};
 use super::{Fault, Request, Response};
 use crate::files::Ledger;
-use crate::policy::Grants;
+use crate::policy::{Endpoint, Grants};
 
 /// What a request needs of the call that makes it.
 #[derive(Clone, Copy)]
@@ -24,15 +24,10 @@ pub(crate) struct Caller<'a> {
 // The rest of a URL may hold a secret.
 #[tracing::instrument(name = "request", skip_all, fields(endpoint = %request.endpoint))]
 pub(crate) async fn send(call: Caller<'_>, mut request: Request) -> Result<Response, Fault> {
-    call.ledger.check_not_dry_run(|| format!("connect to {}", request.endpoint)).map_err(Fault::Refused)?;
     // A lookup or a connection takes a file descriptor, and a guest can have many under way.
     let mut connection = call.ledger.budget.open_files.share();
     connection.grow(1)?;
-    let route = Route::find(call.network, call.grants, &request.endpoint).await.inspect_err(|fault| {
-        if let Fault::Refused(refusal) = fault {
-            call.ledger.note(refusal, false);
-        }
-    })?;
+    let route = route(call, &request.endpoint).await?;
     let to = Destination { endpoint: request.endpoint.clone(), route, encrypted: request.url.scheme() == "https" };
     let client = call.network.client(&to)?;
     let as_written = request.clone();
@@ -52,6 +47,16 @@ pub(crate) async fn send(call: Caller<'_>, mut request: Request) -> Result<Respo
         return Err(Fault::Broken(to.endpoint, reason.into()));
     }
     Ok(Response::new(as_written, answer, scrubber, connection, call.ledger.budget.limits.memory))
+}
+
+/// The way to `endpoint`. If the call may not go there, the user is told.
+pub(super) async fn route(call: Caller<'_>, endpoint: &Endpoint) -> Result<Route, Fault> {
+    call.ledger.check_not_dry_run(|| format!("connect to {endpoint}")).map_err(Fault::Refused)?;
+    Route::find(call.network, call.grants, endpoint).await.inspect_err(|fault| {
+        if let Fault::Refused(refusal) = fault {
+            call.ledger.note(refusal, false);
+        }
+    })
 }
 
 fn framed(request: Request) -> reqwest::Request {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Access, HostPattern, LimitChanges, Limits, Need, PackageGrant, PackageGrants, SecretGrant, SecretValue};
+use super::{Access, HostPattern, LimitChanges, Limits, Need, PackageGrants, SecretGrant, SecretValue};
 use crate::Error;
 
 /// Permissions beyond the defaults: a set of [`Need`]s. Relative paths start at the workspace.
@@ -69,8 +69,18 @@ impl Grants {
     ///
     /// A bare name such as `tabulate` holds in one ecosystem: the one in which the skill declares or imports it, or else
     /// the first that needs it. It is Python if the skill uses both, or if it is stored for a skill that uses neither.
+    ///
+    /// `host:NAME` means [`Grants::allow_confined`].
     pub fn allow_package(self, requirement: impl Into<String>) -> Self {
-        self.with(Need::Package(PackageGrant::parse(&requirement.into())))
+        self.with(Need::of_requirement(&requirement.into()))
+    }
+
+    /// Lets guests start a program of the host, by a name on its `PATH` or by a path, with any arguments.
+    ///
+    /// The kernel confines the program to the call's grants and limits, and undo covers what it does. That needs Linux
+    /// with bubblewrap and FUSE. Anywhere else, starting it is refused.
+    pub fn allow_confined(self, program: &str) -> Result<Self, Error> {
+        self.allow(Need::Confined(program.into()))
     }
 
     /// Lets guests send HTTP(S) requests to `HOST[:PORT]`: a name, `*.example.com` for the names below one, an IP
@@ -196,6 +206,11 @@ impl Grants {
     /// Bare names and absolute paths.
     pub(crate) fn programs(&self) -> impl Iterator<Item = &str> {
         self.needs.iter().filter_map(|need| if let Need::Program(name) = need { Some(name.as_str()) } else { None })
+    }
+
+    /// Bare names and paths.
+    pub(crate) fn confined_programs(&self) -> impl Iterator<Item = &str> {
+        self.needs.iter().filter_map(|need| if let Need::Confined(name) = need { Some(name.as_str()) } else { None })
     }
 
     pub(crate) fn limits(&self) -> LimitChanges {

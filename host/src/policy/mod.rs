@@ -13,6 +13,7 @@ pub(crate) mod protected;
 mod refusal;
 mod request;
 mod secrets;
+mod shared;
 mod stop;
 mod store;
 
@@ -36,6 +37,7 @@ pub(crate) use request::Request;
 pub use request::validate;
 pub use secrets::SecretGrant;
 pub(crate) use secrets::SecretValue;
+pub use shared::SharedGrant;
 pub use stop::Stop;
 pub(crate) use store::GrantStore;
 pub use store::StoredGrant;

@@ -14,6 +14,9 @@ use serde::{Deserialize, Serialize};
 use super::{HostPattern, LimitChanges, PackageGrant, SecretGrant, flag};
 use crate::Error;
 
+/// Marks a program among packages.
+pub(super) const CONFINED: &str = "host:";
+
 /// One thing that a skill can lack and a user can grant. [`Grants`](super::Grants) is a set of these.
 ///
 /// More kinds will come, so an [`Approver`](super::Approver) should deny those that it does not know.
@@ -41,6 +44,8 @@ pub enum Need {
     Package(PackageGrant),
     /// Starting a program of the host outside the sandbox, by its name or its absolute path.
     Program(String),
+    /// Starting a program of the host confined to the call's grants, by its name or its path. Only Linux can.
+    Confined(String),
     /// A higher [`Limits::time`](super::Limits::time).
     Time(Duration),
     /// A higher [`Limits::memory`](super::Limits::memory).
@@ -84,6 +89,10 @@ impl Need {
                 let warning = "it leaves the sandbox with all your rights, and undo does not cover it";
                 format!("run your program {name}: {warning}")
             }
+            Self::Confined(name) if Path::new(name).ends_with("git") => {
+                format!("run your program {name}, confined to the same grants, and change the workspace's git history")
+            }
+            Self::Confined(name) => format!("run your program {name}, confined to the same grants"),
             Self::Time(time) => format!("raise its timeout to {}", format_duration(*time)),
             Self::Memory(bytes) => format!("raise its max-memory to {}", size(*bytes)),
             Self::Output(bytes) => format!("raise its max-output to {}", size(*bytes)),
@@ -110,6 +119,7 @@ impl Need {
             Self::Variable { name, value } => flag("--env", format_args!("{name}={value}")),
             Self::Package(package) => flag("--with", package),
             Self::Program(name) => flag("--allow-run", name),
+            Self::Confined(name) => flag("--with", format_args!("{CONFINED}{name}")),
             Self::Time(time) => flag("--timeout", format_duration(*time)),
             Self::Memory(bytes) => flag("--max-memory", size(*bytes)),
             Self::Output(bytes) => flag("--max-output", size(*bytes)),
@@ -134,11 +144,22 @@ impl Need {
         }
     }
 
+    /// Reads what `--with` takes: a package, or a program after `host:`.
+    pub(super) fn of_requirement(text: &str) -> Self {
+        match text.trim().split_at_checked(CONFINED.len()) {
+            Some((prefix, program)) if prefix.eq_ignore_ascii_case(CONFINED) => Self::Confined(program.trim().into()),
+            _ => Self::Package(PackageGrant::parse(text)),
+        }
+    }
+
     /// Rejects what the types let through.
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         match self {
             Self::Secret(SecretGrant { name, host }) => SecretGrant::new(name, &host.to_string()).map(drop),
             Self::Program(program) => check_program(program),
+            // A path may start at the workspace.
+            Self::Confined(program) if program.contains('/') => check_program(&format!("/{program}")),
+            Self::Confined(program) => check_program(program),
             _ => Ok(()),
         }
     }
@@ -235,6 +256,7 @@ impl Stored {
                 Need::Variable { name, value } => _ = stored.variables.insert(name, value),
                 Need::Package(package) => stored.packages.extend(package.explicit_forms()),
                 Need::Program(name) => stored.programs.push(name),
+                Need::Confined(name) => _ = stored.packages.insert(format!("{CONFINED}{name}")),
                 Need::Time(_)
                 | Need::Memory(_)
                 | Need::Output(_)
@@ -263,7 +285,10 @@ impl Stored {
             needs.push(Need::Secret(secret.parse()?));
         }
         for package in packages {
-            needs.push(Need::Package(PackageGrant::from_stored(&package, version)?));
+            needs.push(match package.strip_prefix(CONFINED).filter(|_| version > 1) {
+                Some(program) => Need::Confined(program.into()),
+                None => Need::Package(PackageGrant::from_stored(&package, version)?),
+            });
         }
         Ok(needs)
     }
@@ -284,6 +309,7 @@ mod tests {
             Need::Variable { name: "MODE".into(), value: "fast".into() },
             Need::Package(PackageGrant::parse("npm:marked")),
             Need::Program("git".into()),
+            Need::Confined("git".into()),
             Need::Time(Duration::from_secs(90)),
             Need::Memory(1 << 30),
             Need::Output(1 << 31),

@@ -46,7 +46,9 @@ impl Request {
         for program in &manifest.programs {
             grants = grants.allow_run(program)?;
         }
-        grants = manifest.packages.iter().fold(grants, Grants::allow_package);
+        for requirement in &manifest.packages {
+            grants = grants.allow(Need::of_requirement(requirement))?;
+        }
         let workspace = match manifest.workspace {
             Workspace::None => Access::None,
             Workspace::Read => Access::Read,

@@ -26,6 +26,9 @@ pub enum Stop {
     /// Its children nested too deeply.
     #[error("stopped at the depth limit of {0} nested programs; raise it with --max-depth")]
     Depth(u32),
+    /// A confined program had too many processes and threads.
+    #[error("stopped at the limit of {0} processes and threads; have the program use fewer")]
+    Processes(u64),
     /// The guest crashed.
     #[error("the guest trapped: {0}")]
     Trap(String),
@@ -38,7 +41,7 @@ impl Stop {
     pub(crate) fn exit_code(&self) -> u8 {
         match self {
             Self::Time(_) => 124,
-            Self::Output(_) | Self::Written(_) | Self::OpenFiles(_) | Self::Depth(_) => 126,
+            Self::Output(_) | Self::Written(_) | Self::OpenFiles(_) | Self::Depth(_) | Self::Processes(_) => 126,
             Self::Cancelled => 130,
             Self::Trap(_) => 134,
             Self::Memory(_) => 137,

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::need::Stored;
+use super::need::{CONFINED, Stored};
 use super::{Grants, Need};
 use crate::Error;
 use crate::storage::{check_version, open_private, write_atomically};
 
 /// Since version 2, each package names its ecosystem.
-const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 2;
 
 /// What the user has granted one skill.
 #[derive(Clone, Debug, Serialize)]
@@ -41,7 +41,8 @@ struct File {
 impl Serialize for Grants {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut shown = Stored::of(self.needs());
-        shown.packages = self.packages.short_forms();
+        shown.packages.retain(|entry| entry.starts_with(CONFINED));
+        shown.packages.extend(self.packages.short_forms());
         shown.serialize(serializer)
     }
 }
@@ -75,12 +76,7 @@ impl GrantStore {
 
     /// Adds to what the same content has been granted, and replaces what any other was.
     pub fn add(&self, mut grant: StoredGrant) -> Result<(), Error> {
-        let has_mounts = grant.grants.needs().iter().any(|need| matches!(need, Need::Mount { .. }));
-        if has_mounts || !grant.grants.secret_values.is_empty() {
-            return Err(Error::Invalid(
-                "mounts and the values of secrets are never stored; put them in the policy".into(),
-            ));
-        }
+        check_can_be_stored(&grant.grants)?;
         let _lock = self.lock()?;
         if let Some(earlier) = self.get(&grant.folder)?.filter(|earlier| earlier.digest == grant.digest) {
             let later = std::mem::take(&mut grant.grants);
@@ -108,15 +104,26 @@ impl GrantStore {
     }
 
     /// Without it, a grant that is added at the moment of a revocation could bring the revoked ones back.
-    fn lock(&self) -> Result<fs::File, Error> {
+    pub(super) fn lock(&self) -> Result<fs::File, Error> {
         let file = open_private(&self.dir.join("lock"), fs::File::options().create(true).append(true));
         file.and_then(|file| file.lock().map(|()| file))
             .map_err(Error::io(format_args!("change the grants in {}", self.dir.display())))
     }
 
+    pub(super) fn shared_path(&self) -> PathBuf {
+        self.dir.join("shared")
+    }
+
     fn path(&self, folder: &Path) -> PathBuf {
         self.dir.join(format!("{}.json", &blake3::hash(folder.as_os_str().as_encoded_bytes()).to_hex()[..32]))
     }
+}
+
+pub(super) fn check_can_be_stored(grants: &Grants) -> Result<(), Error> {
+    if grants.needs().iter().any(|need| matches!(need, Need::Mount { .. })) || !grants.secret_values.is_empty() {
+        return Err(Error::Invalid("mounts and the values of secrets are never stored; put them in the policy".into()));
+    }
+    Ok(())
 }
 
 fn read(path: &Path) -> Result<Option<StoredGrant>, Error> {

@@ -66,11 +66,14 @@ pub struct Finder {
 
 impl Finder {
     pub(super) fn new(programs: Programs, roots: impl IntoIterator<Item = PathBuf>) -> Self {
-        let (stored, fault) = match programs.grants.all() {
-            Ok(stored) => (stored, None),
-            Err(error) => (Vec::new(), Some(error.to_string())),
+        let ((stored, shared), fault) = match programs.grants.all().and_then(|all| Ok((all, programs.grants.shared()?))) {
+            Ok(both) => (both, None),
+            Err(error) => (Default::default(), Some(error.to_string())),
         };
         let mut verdicts = HashMap::new();
+        for (root, ..) in shared.iter().flat_map(|it| it.grants.paths()).filter(|(.., access)| *access == Access::Write) {
+            verdicts.insert(root.to_owned(), Some(Doubt::Given(root.into())));
+        }
         for StoredGrant { folder, grants, .. } in stored {
             for (root, ..) in grants.paths().filter(|(.., access)| *access == Access::Write) {
                 verdicts.insert(root.to_owned(), Some(Doubt::Granted { root: root.into(), skill: folder.clone() }));
@@ -101,6 +104,11 @@ impl Finder {
             }
         }
         Err(passed_over.map_or_else(|| Error::NotFound(format!("the host has no program {program}")), Error::from))
+    }
+
+    /// The first file with this name, whoever wrote it. It must only ever run confined.
+    pub(crate) fn find_untrusted(&self, name: &str) -> Option<PathBuf> {
+        self.candidates(name).find(|file| is_executable(file))
     }
 
     /// Every trusted program with this name, in order.
@@ -216,7 +224,7 @@ pub(super) fn refusal(file: &Path, reason: String) -> Refusal {
     Refusal::new(format!("run {}", file.display()), reason, None)
 }
 
-pub(super) fn is_executable(file: &Path) -> bool {
+pub(crate) fn is_executable(file: &Path) -> bool {
     let Ok(metadata) = file.metadata() else { return false };
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&metadata) & 0o111 == 0 {
@@ -227,15 +235,20 @@ pub(super) fn is_executable(file: &Path) -> bool {
 
 /// The paths in a script's `#!` line. A bare name after `env` is looked up in the `PATH` that we give.
 fn interpreters(script: &Path) -> Vec<PathBuf> {
+    let line = first_line(script);
+    let mut words = line.split_whitespace();
+    let first = words.next();
+    let others = words.filter(|word| word.contains('/') && !word.starts_with('-') && !word.contains('='));
+    first.into_iter().chain(others).map(PathBuf::from).collect()
+}
+
+/// What follows `#!`, if the file starts with that.
+pub(super) fn first_line(script: &Path) -> String {
     let mut head = Vec::new();
     if script.is_file() {
         // What cannot be read cannot run as a script either.
         let _ = File::open(script).and_then(|file| file.take(FIRST_LINE_BYTES).read_to_end(&mut head));
     }
     let head = String::from_utf8_lossy(&head);
-    let line = head.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
-    let mut words = line.split_whitespace();
-    let first = words.next();
-    let others = words.filter(|word| word.contains('/') && !word.starts_with('-') && !word.contains('='));
-    first.into_iter().chain(others).map(PathBuf::from).collect()
+    head.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default().into()
 }

@@ -32,12 +32,16 @@ impl Finder {
         Ok(command)
     }
 
+    /// The command for a program that works for the host itself and starts no other, so that it needs no `PATH`.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn helper(&self, file: &Path) -> Result<Command, Error> {
+        self.check(file)?;
+        Ok(bare_command(file, Path::new("/"), NOWHERE.into()))
+    }
+
     fn command_unchecked(&self, file: &Path, folder: &Path) -> Result<Command, Error> {
         steering::check_version_files(self, file, folder)?;
-        #[expect(clippy::disallowed_methods, reason = "this is the one place")]
-        let mut command = Command::new(file);
-        command.current_dir(folder).env_clear().env("PATH", self.search_path());
-        Ok(command)
+        Ok(bare_command(file, folder, self.search_path()))
     }
 
     fn search_path(&self) -> OsString {
@@ -49,4 +53,11 @@ impl Finder {
         let path = std::env::join_paths(masks::cover(self, folders)).unwrap_or_default();
         if path.is_empty() { NOWHERE.into() } else { path }
     }
+}
+
+fn bare_command(file: &Path, folder: &Path, search_path: OsString) -> Command {
+    #[expect(clippy::disallowed_methods, reason = "this is the one place")]
+    let mut command = Command::new(file);
+    command.current_dir(folder).env_clear().env("PATH", search_path);
+    command
 }

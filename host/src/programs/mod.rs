@@ -3,6 +3,7 @@
 //! `record` remembers where guests have written, `finder` judges paths and looks programs up, and `launch` gives a
 //! program its `PATH` and its variables. Clippy forbids `Command::new` everywhere else.
 
+mod chain;
 mod finder;
 mod launch;
 mod masks;
@@ -11,7 +12,11 @@ mod steering;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::chain::{is_granted_as, is_interpreter};
+#[cfg(target_os = "linux")]
+pub(crate) use self::chain::next_in_chain;
 pub use self::finder::Finder;
+pub(crate) use self::finder::is_executable;
 use self::record::Record;
 pub(crate) use self::record::WriteRoots;
 use crate::Error;

@@ -1,5 +1,6 @@
 //! One call: a guest and all the children that it starts, under one set of grants and limits.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -8,7 +9,7 @@ use super::stdio::{Io, Stdio};
 use super::{Cancel, Ending, unless_cancelled};
 use crate::Error;
 use crate::event::Events;
-use crate::files::Files;
+use crate::files::{Files, HOME};
 use crate::net::Contacts;
 use crate::net::{Caller, Network};
 use crate::policy::Budget;
@@ -25,6 +26,9 @@ const LAST_OUTPUT: Duration = Duration::from_millis(200);
 pub(crate) trait Launcher: Send + Sync {
     /// Runs `process.args[0]` to its end. [`Error::Stopped`] ends the whole call; other errors go to the parent.
     async fn launch(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error>;
+
+    /// Whether `process` names a command that no guest has, or a native program's file. None of it can have run then.
+    fn is_foreign(&self, call: &Call, process: &Process) -> bool;
 
     /// A path under which `launch` finds the command `name`.
     fn which(&self, call: &Call, name: &str) -> Option<String>;
@@ -73,6 +77,30 @@ impl Call {
 
     pub fn stdio(&self, io: Io) -> Stdio {
         io.open(&self.budget)
+    }
+
+/// What a first guest finds in its environment. Nothing of the host's is there unless it was granted.
+pub fn environment(&self) -> Vec<(String, String)> {
+    let usual = [
+        ("CLAUDE_PROJECT_DIR", self.files.workspace()),
+        ("HOME", HOME),
+        ("LANG", "C.UTF-8"),
+        ("PATH", "/usr/bin:/bin"),
+        ("PWD", self.files.workspace()),
+        ("TMPDIR", "/tmp"),
+        ("USER", "wasm-skill"),
+    ];
+    let own = self.skill_dir.as_deref().map(|folder| ("CLAUDE_SKILL_DIR", folder));
+    let mut env: BTreeMap<String, String> = usual.into_iter().chain(own).map(|(k, v)| (k.into(), v.into())).collect();
+    env.extend(self.grants.variables());
+    env.into_iter().collect()
+}
+
+    /// With what the user has allowed since the call began.
+    pub fn present_grants(&self) -> Grants {
+        let mut grants = self.grants.clone();
+        grants.extend(self.approvals.allowed());
+        grants
     }
 
     /// The real paths whose content this call's guests or its skill's author choose. The workspace counts in any mode.

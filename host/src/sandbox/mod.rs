@@ -20,7 +20,7 @@ pub(crate) use component::{Allowance, Component, MAX_COMPONENT_BYTES};
 pub(crate) use engine::{Compiled, Engine};
 pub use interface::{ArgumentError, Function};
 pub use outcome::{Ending, Outcome};
-pub(crate) use program::Program;
+pub(crate) use program::{Program, need_for};
 pub use record::{CallRecord, Verdict};
 pub use stdio::Io;
 

@@ -55,8 +55,11 @@ pub struct CallRecord {
     pub paths_left_out: usize,
     /// Each `host:port` to which a request was let through.
     pub hosts: Vec<String>,
-    /// The command line of each host program. These ran outside the sandbox, and undo does not cover them.
+    /// The command line of each host program that ran outside the sandbox. Undo does not cover these.
     pub programs: Vec<Vec<String>>,
+    /// The command line of each host program that ran confined. Its changes are among the call's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confined: Vec<Vec<String>>,
     /// What the policy did not allow.
     pub refusals: Vec<Refusal>,
     /// The time that counted against its limit, in microseconds.

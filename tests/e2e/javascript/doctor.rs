@@ -18,7 +18,7 @@ fn add_ons_missing_modules_and_grants_are_named() {
         ("import 'from-git'", "cannot_run", "only from the user's registry"),
         ("import 'rare/part'", "needs_grant", "--with npm:rare"),
         ("await fetch('https://api.test/v1')", "needs_grant", "--allow-net api.test"),
-        ("require('child_process').execSync('git status')", "needs_grant", "--allow-run git"),
+        ("require('child_process').execSync('git status')", "needs_grant", "--with host:git"),
     ];
     let world = World::new();
     world.skill(

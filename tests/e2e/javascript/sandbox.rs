@@ -66,7 +66,7 @@ fn the_hosts_environment_and_programs_need_a_grant() {
     let source = "console.log(process.env.TOKEN, require('child_process').spawnSync('git', ['--version']).status)";
     world.skill("js", &[("a.js", source)]);
     let run = |flags| Output::from(command(&world, flags, "a.js").env("TOKEN", "hunter2").output().unwrap()).ok();
-    run("").prints("undefined null\n").says("--allow-run git");
+    run("").prints("undefined null\n").says("--with host:git");
     run("--allow-env TOKEN --allow-run git").prints("hunter2 0\n");
 }
 

@@ -17,6 +17,6 @@ fn a_granted_host_program_gets_its_input_and_gives_its_output() {
     let source = "import subprocess
 print(subprocess.run(['git', 'hash-object', '--stdin'], input='a', text=True, capture_output=True).stdout[:8])";
     let world = World::new();
-    script(&world, "", source).exits(1).says("FileNotFoundError").says("--allow-run git");
+    script(&world, "", source).exits(1).says("FileNotFoundError").says("--with host:git");
     script(&world, "--allow-run git", source).ok().prints("2e65efe2\n");
 }

@@ -173,7 +173,7 @@ fn doctor_offers_no_grant_for_a_planted_program() {
     plant(&world, "gadget");
     world.skill("user", &[("scripts/x.sh", "#!/bin/sh\ngadget\n")]);
     let doctor = || with_path(&world, "earlier/bin", world.command(&["doctor", "user"]));
-    doctor().shows("gadget").never_shows("--allow-run gadget");
+    doctor().shows("gadget").never_shows("is a host program, which");
     world.run(&["forget", "../earlier"]).ok();
-    doctor().shows("--allow-run gadget");
+    doctor().shows("is a host program, which");
 }

@@ -7,7 +7,7 @@ pub mod random;
 mod redo;
 mod scale;
 #[cfg(target_os = "linux")]
-mod users;
+pub mod users;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -6,7 +6,7 @@ use std::process::Command;
 use super::*;
 
 /// Runs a bash script as root in the workspace, where `skill` is the binary and `as_nobody` runs it as user 65534.
-fn as_root(world: &World, script: &str) -> Output {
+pub fn as_root(world: &World, script: &str) -> Output {
     world.probe("", "echo compiled").ok();
     let prelude = format!(
         "set -e; root={root}; cp {binary} $root/binary; chmod 755 $root; mkdir $root/theirs; chown 65534 $root/theirs

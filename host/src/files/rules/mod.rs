@@ -4,6 +4,7 @@
 //! a `survey`, which a call makes when it first opens or changes one of the user's files.
 
 mod git_settings;
+mod history;
 mod marks;
 mod outline;
 mod protection;
@@ -47,11 +48,13 @@ pub(super) struct Rules {
     own_folder: Option<String>,
     protection: Arc<Protection>,
     surveyed: Arc<OnceLock<Marks>>,
+    /// For a confined git: whether the [`history`] in git directories is as writable as their work trees.
+    pub opens_history: bool,
 }
 
 impl Rules {
     pub fn new(roots: Vec<Root>, own_folder: Option<&Path>, protection: Arc<Protection>) -> Self {
-        Self { roots, own_folder: own_folder.map(key), protection, surveyed: Arc::default() }
+        Self { roots, own_folder: own_folder.map(key), protection, surveyed: Arc::default(), opens_history: false }
     }
 
     /// The most that any grant gives of the real path `path`, which holds no link. Before [`Rules::survey`], it may
@@ -101,6 +104,16 @@ impl Rules {
 
     pub fn is_own_state(&self, path: &Path) -> bool {
         self.protection.is_own_state(path)
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn own_folders(&self) -> &[PathBuf] {
+        &self.protection.own_folders
+    }
+
+    /// Whether `path` lies in a git directory that is open only for its history.
+    pub fn is_history(&self, path: &Path) -> bool {
+        self.opens_history && history::git_directory_of(path).is_some()
     }
 
     pub fn in_own_folder(&self, path: &Path) -> bool {
@@ -155,10 +168,14 @@ impl Rules {
         let is_firm = root.origin == Origin::Workspace && self.marks().any(|marks| marks.is_firm(&so_far));
         let mut ceiling = if is_firm { Access::Read } else { Access::Write };
         let mut is_in_skills = false;
-        for name in names_below(root, path) {
+        let opened = self.opens_history.then(|| history::git_directory_of(path)).flatten().unwrap_or_default();
+        for (name, position) in names_below(root, path).zip(root.path.iter().count()..) {
             let folded = fold(&name);
             so_far.push_str(&folded);
             so_far.push('/');
+            if opened.contains(&position) && self.marks().all(|marks| marks.access(&so_far) > Access::None) {
+                continue;
+            }
             ceiling = self.marks().map(|marks| marks.access(&so_far)).fold(ceiling.min(by_name(&name)), Access::min);
             if is_in_skills && folded == SKILL_FILE {
                 ceiling = ceiling.min(Access::Read);

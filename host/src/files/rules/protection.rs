@@ -19,7 +19,7 @@ pub(crate) struct Protection {
     workspace: PathBuf,
     skill_roots: Vec<PathBuf>,
     /// wasm-skill's own folders, which no grant opens, and their keys.
-    own_folders: Vec<PathBuf>,
+    pub(super) own_folders: Vec<PathBuf>,
     own_keys: Vec<String>,
     /// Known without a look at the disk.
     pub(super) fixed: Marks,

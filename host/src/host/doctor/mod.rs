@@ -2,7 +2,7 @@
 
 mod report;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use self::report::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 use super::Session;
@@ -10,8 +10,8 @@ use super::grants::explicit_packages;
 use crate::Error;
 use crate::languages::survey::{Sources, Survey, Want, What, decide_bare_names, unknown_module};
 use crate::policy::{Endpoint, Grants, HostPattern, Need, Remedy};
-use crate::programs::Finder;
-use crate::sandbox::{Allowance, MAX_COMPONENT_BYTES, blocking};
+use crate::programs::{Finder, is_granted_as};
+use crate::sandbox::{Allowance, MAX_COMPONENT_BYTES, blocking, need_for};
 use crate::skill::Skill;
 
 const MAX_SCRIPTS: usize = 1000;
@@ -63,6 +63,7 @@ impl Session {
             let mut sources = Sources::open(skill.dir());
             sources.files = files.iter().map(PathBuf::from).collect();
             sources.packages = decide_bare_names(skill.dir(), &grants.packages);
+            sources.confined = grants.confined_programs().map(str::to_owned).collect();
             let mut survey = Survey::new(&sources, &instructions);
             missing_grants.packages = explicit_packages(&skill, &missing_grants.packages);
             let mut diagnosis = Diagnosis { scripts: Vec::new(), complete: true, unread: Vec::new(), missing_grants };
@@ -109,15 +110,17 @@ fn finding(Want { what, mut optional }: Want, grants: &Grants, finder: &Finder) 
         What::UnknownModule(name) => {
             (FindingKind::Package, name.clone(), unknown_module(&name), Remedy::SomePythonPackage)
         }
-        What::Program(name) if grants.programs().any(|granted| Path::new(granted).ends_with(&name)) => {
+        What::Program(name) if grants.programs().chain(grants.confined_programs()).any(|it| is_granted_as(it, &name)) => {
             return None;
         }
         What::Program(name) if finder.is_installed(&name) => {
-            let message = format!("{name} is a host program, which would run outside the sandbox");
-            (FindingKind::Program, name.clone(), message, Remedy::Grant(Need::Program(name)))
+            let need = need_for(&name);
+            let how = if matches!(need, Need::Confined(_)) { "can run confined" } else { "would run outside the sandbox" };
+            (FindingKind::Program, name.clone(), format!("{name} is a host program, which {how}"), Remedy::Grant(need))
         }
         What::Program(name) => {
-            let message = format!("{name} is a host program that is not installed; once it is, it needs --allow-run");
+            let flag = need_for(&name).flag().unwrap_or_default();
+            let message = format!("{name} is a host program that is not installed; install it, and pass {flag}");
             (FindingKind::Program, name, message, Remedy::None)
         }
         What::Url(None) if has_hosts => return None,

@@ -18,6 +18,7 @@ pub(crate) use self::bare_names::decide_bare_names;
 use self::mentions::Mentions;
 pub(crate) use self::modules::{Module, Modules};
 pub(crate) use self::sources::Sources;
+use crate::programs::is_granted_as;
 use super::script::{self, Runner};
 use super::{has_command, registry};
 use crate::policy::PackageGrant;
@@ -26,7 +27,7 @@ use crate::policy::PackageGrant;
 const NOT_FOR_RUNNING: [&str; 6] = ["assets", "examples", "reference", "references", "templates", "tests"];
 
 /// In `scripts`, these are meant to be run too, though no interpreter takes them.
-const OTHER_LANGUAGES: &str = "applescript bat cmd cs go java kts";
+const OTHER_LANGUAGES: &str = "applescript bat cmd cs go kts";
 
 /// One thing that a script wants.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,8 +121,13 @@ impl<'a> Survey<'a> {
             Err(error) if is_known || is_in(OTHER_LANGUAGES) => return foreign(extension?, error.to_string()),
             Err(_) => return None,
         };
-        let Some(runtime) = registry::with_command(&command) else {
-            return foreign(command.clone(), super::no_interpreter(file, &command).to_string());
+        let is_confined = sources.confined.iter().any(|grant| is_granted_as(grant, &command));
+        let Some(runtime) = registry::with_command(&command).filter(|_| !is_confined) else {
+            // Only a confined program can run a call's own script.
+            if !cfg!(target_os = "linux") {
+                return foreign(command.clone(), super::no_interpreter(file, &command).to_string());
+            }
+            return Some(Wants { list: vec![Want { what: What::Program(command), optional: false }], is_partial: false });
         };
         let scanner = self.scanners.entry(runtime.name()).or_insert_with(|| runtime.scanner());
         let mut wants = scanner.wants(sources, path, &command);

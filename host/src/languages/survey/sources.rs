@@ -22,6 +22,8 @@ pub(crate) struct Sources {
     pub files: BTreeSet<PathBuf>,
     /// The packages that the user has granted.
     pub packages: PackageGrants,
+    /// The programs that the user lets run confined. Such an interpreter takes the place of ours.
+    pub confined: Vec<String>,
     /// Once it is exhausted, the skill seems to hold nothing.
     pub budget: Budget,
     texts: RefCell<HashMap<PathBuf, Option<Text>>>,
@@ -38,6 +40,7 @@ impl Sources {
             dir: Dir::open_ambient_dir(skill_dir, cap_std::ambient_authority()).ok(),
             files: BTreeSet::new(),
             packages: PackageGrants::default(),
+            confined: Vec::new(),
             texts: RefCell::default(),
             budget: Budget::default(),
         }

@@ -45,27 +45,28 @@ impl process::Host for Guest {
     }
 
     fn which(&mut self, name: String) -> wasmtime::Result<Option<String>> {
-        let call = &self.call;
-        if let Some(program) = Program::granted(call, &name) {
+        let (call, cwd) = (&self.call, &self.process.cwd);
+        if let Some(program) = Program::granted(call, cwd, &name) {
             return Ok(program.path());
         }
         let found = call.launcher.which(call, &name);
         if found.is_none() {
-            Program::suggest(call, &name, true);
+            Program::suggest(call, cwd, &name);
         }
         Ok(found)
     }
 }
 
-/// Only a child can be a host program, so a call's own script or shell stays sandboxed whatever is granted.
+/// Only a child can leave the sandbox, so a call's own script or shell stays in it whatever is granted.
 async fn start(call: &Arc<Call>, child: Process) -> Result<u8, Error> {
     let name = child.args[0].clone();
-    if let Some(program) = Program::granted(call, &name) {
+    if let Some(program) = Program::granted(call, &child.cwd, &name) {
         return program.run(child).await;
     }
-    let status = call.launcher.launch(call, child).await;
-    if matches!(status, Err(Error::NotFound(_))) {
-        Program::suggest(call, &name, false);
+    let status = call.launcher.launch(call, child.clone()).await;
+    let is_foreign = matches!(status, Err(Error::NotFound(_) | Error::Unsupported(_))) && call.launcher.is_foreign(call, &child);
+    if is_foreign && let Some(program) = Program::ask_for(call, &child.cwd, &name).await {
+        return program.run(child).await;
     }
     status
 }

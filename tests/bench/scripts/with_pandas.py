@@ -1,0 +1,5 @@
+"""Groups a small table."""
+
+import pandas
+
+print(pandas.read_csv("data/sales.csv").groupby("region")["amount"].sum().to_dict())

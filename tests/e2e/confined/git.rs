@@ -1,0 +1,74 @@
+//! Git changes history, and nothing that it obeys.
+
+use super::*;
+
+fn repository() -> World {
+    let world = World::new();
+    let settings = "[user]\nname = A \\\"B\\\" C\nemail = a@example.com\n[http]\nextraHeader = hunter2\n[init]\ndefaultBranch = main\n";
+    world.write("home/.gitconfig", settings).write("home/.config/git/ignore", "*.swp\n");
+    world.write("work/a", "one\n").write("work/.env", "tracked\n");
+    natively(&world, "git init -q; git add -A; git commit -qm first; git pack-refs --all");
+    world
+}
+
+fn with_git(world: &World, flags: &str, script: &str) -> Output {
+    let mut command = sh_command(world, &format!("--with host:git {flags}"), script);
+    command.env("HOME", world.path("home")).env_remove("XDG_CONFIG_HOME").env_remove("GIT_CONFIG_GLOBAL");
+    command.output().unwrap().into()
+}
+
+#[test]
+fn everyday_commands_work_under_the_user_s_name_and_are_undone() {
+    let world = repository();
+    let before = snapshot(&world);
+    let script = "set -e; echo two >> a; echo new > b; touch x.swp; git status --short; git diff --stat | tail -1
+        git checkout -qb work; git add a b; git add -A || true; git commit -qm second; git branch other; git tag v1
+        echo three >> a; git stash -q; cat a; git stash pop -q; git checkout -q -- a
+        git checkout -q main; git merge -q work; git log --format='%an %s'; git config -l";
+    let expected = " M a\n?? b\n 1 file changed, 1 insertion(+)\none\ntwo\nA \"B\" C second\nA \"B\" C first\n";
+    with_git(&world, "", script).ok().shows(expected).never_shows("hunter2").never_shows("refused to write");
+    assert_eq!(natively(&world, "git fsck --no-dangling; git status --short; git ls-files"), ".env\na\nb\n");
+    world.run(&["undo"]).ok();
+    assert_eq!(snapshot(&world), before);
+}
+
+#[test]
+fn nothing_that_git_obeys_can_be_changed() {
+    let world = repository();
+    natively(&world, "git config core.hooksPath .git/logs/hooks; mkdir .git/logs/hooks");
+    let before = snapshot(&world);
+    for source in [
+        "system 'git config core.pager evil' and die",
+        "system 'git config --global core.pager evil' and die",
+        "put '.git/config'",
+        "put '.git/hooks/pre-commit'",
+        "put '.git/logs/hooks/pre-commit'",
+        "put '.git/info/attributes'",
+        "put '.git/commondir'",
+        "put '.git/objects/info/alternates'",
+        "mkdir '.git/rebase-merge'",
+        "mkdir '.git/sequencer'",
+        "rename '.git/index', '.git/config'",
+        "rename '.git/objects', 'objects'",
+        "rename '.git', 'moved'",
+        "link '.git/config', 'copy'",
+        "symlink '../../a', '.git/refs/link'",
+        "system 'git init -q nested' and die",
+    ] {
+        assert_ne!(perl(&world, "--with host:git", source).code, Some(0), "{source}");
+        assert_eq!(snapshot(&world).replace("./nested d 755 \n", ""), before, "{source}");
+    }
+    perl(&world, "", "put '.git/refs/heads/new'").says("other tools trust or execute it");
+    with_git(&world, "", "echo text > .git/refs/heads/new").exits(1);
+    with_git(&world, "--read-only", "git branch new").exits(128);
+    perl(&world, "--with host:git", "put '.git/refs/heads/new'").ok();
+}
+
+#[test]
+fn a_linked_work_tree_and_a_submodule_take_commits() {
+    let world = repository();
+    natively(&world, "git clone -q . ../origin; git -c protocol.file.allow=always submodule add -q ../origin lib/sub; git worktree add -q tree");
+    let script = "set -e; for d in lib/sub tree; do (cd $d; echo 2 >> a; git commit -qam more; git log -1 --format=%s); done";
+    with_git(&world, "", script).ok().prints("more\nmore\n");
+    with_git(&world, "", "git -C lib/sub config a.b c").says("refused to write");
+}

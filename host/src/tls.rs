@@ -2,14 +2,14 @@
 
 /// A client builder with TLS ready for use.
 pub(crate) fn client_builder() -> reqwest::ClientBuilder {
-    install_provider();
+    // This fails only if the embedding application has chosen a provider already, and then its choice stands.
+    let _ = provider().install_default();
     reqwest::Client::builder().user_agent(concat!("wasm-skill/", env!("CARGO_PKG_VERSION")))
 }
 
-pub(crate) fn install_provider() {
-    // This fails only if the embedding application has chosen a provider already, and then its choice stands.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster than aws-lc")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds far faster than aws-lc")]
+pub(crate) fn provider() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
 
 /// Whether `url` is on this machine, where no proxy could reach it.

@@ -66,16 +66,15 @@ pub fn shown(workspace: &Path, path: &Path) -> String {
 }
 
 fn report(session: &Session, effects: &Effects) {
-    for change in effects.changes.iter().take(CHANGES_SHOWN) {
-        let mood = if effects.dry_run.is_some() { "would have " } else { "" };
+    let mood = if effects.dry_run.is_some() { "would have " } else { "" };
+    let (changes, in_git) = effects.changes_for_people();
+    for change in changes.iter().take(CHANGES_SHOWN) {
         note(one_line(&format!("{mood}{} {}", change.kind, shown(session.workspace(), &change.path))));
     }
-    if effects.changes.len() > CHANGES_SHOWN {
-        note(format_args!(
-            "and {} more changes, which `wasm-skill changes` shows",
-            effects.changes.len() - CHANGES_SHOWN
-        ));
+    if changes.len() > CHANGES_SHOWN {
+        note(format_args!("and {} more changes, which `wasm-skill changes` shows", changes.len() - CHANGES_SHOWN));
     }
+    in_git.iter().for_each(|line| note(format_args!("{mood}{line}")));
     report_rollback(&effects.id, &effects.rolled_back, &effects.conflicts);
     report_set_aside(&effects.set_aside);
     effects.leftovers.iter().for_each(note);

@@ -45,12 +45,18 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
         }
         let project = args.project.map(std::path::absolute).transpose()?;
         let granted = host.session(Policy::new(".")).build()?.grant_shared(project.as_deref(), named)?;
-        terminal::print(format_args!("Until you revoke this, {} may:{}", everyone(project.as_deref()), bullets(&granted)))?;
+        terminal::print(format_args!(
+            "Until you revoke this, {} may:{}",
+            everyone(project.as_deref()),
+            bullets(&granted)
+        ))?;
         return Ok(ExitCode::SUCCESS);
     }
     let Some(skill) = &args.skill else {
         if !named.is_empty() {
-            return Err(Error::Invalid("name the skill that is to get this, or pass --all-skills or --project".into()).into());
+            return Err(
+                Error::Invalid("name the skill that is to get this, or pass --all-skills or --project".into()).into()
+            );
         }
         return list(host, args.json);
     };

@@ -124,7 +124,9 @@ impl GrantFlags {
         grants = self.env.iter().fold(grants, |grants, (name, value)| grants.env(name, value));
         for requirement in &self.with {
             grants = match requirement.strip_prefix("host:") {
-                Some(path) if path.contains('/') => grants.allow_confined(&absolute(Path::new(path))?.to_string_lossy())?,
+                Some(path) if path.contains('/') => {
+                    grants.allow_confined(&absolute(Path::new(path))?.to_string_lossy())?
+                }
                 Some(name) => grants.allow_confined(name)?,
                 None => grants.allow_package(requirement),
             };

@@ -143,7 +143,9 @@ impl Session {
 
     fn shared_grants(&self) -> Grants {
         let shared = self.host().0.grants.shared_in(self.workspace());
-        shared.inspect_err(|error| tracing::warn!("going on without the grants for all skills: {error}")).unwrap_or_default()
+        shared
+            .inspect_err(|error| tracing::warn!("going on without the grants for all skills: {error}"))
+            .unwrap_or_default()
     }
 
     /// What is left of grants that the user gave earlier.

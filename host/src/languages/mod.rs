@@ -99,7 +99,8 @@ impl Launcher for Runtimes {
             let head = call.files.open_to_read(&path::join(&process.cwd, program)).and_then(|file| file.read_at(0, 4));
             return head.is_ok_and(|head| script::is_native(&head));
         };
-        !has_command(name) && !(name.contains('.') && locate::in_skill(call, &process.cwd, name).is_some())
+        let is_own_script = name.contains('.') && locate::in_skill(call, &process.cwd, name).is_some();
+        !(has_command(name) || is_own_script)
     }
 
     /// For a path, this is the skill's file that it means. The shell asks so for `bash`, `source` and `cd`.

@@ -40,8 +40,9 @@ impl Authority {
         };
         let (certificate, key) = issue().map_err(std::io::Error::other)?;
         let key = PrivatePkcs8KeyDer::from(key.serialize_der());
-        crate::tls::install_provider();
-        let config = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate.into()], key.into());
+        let builder = ServerConfig::builder_with_provider(crate::tls::provider().into());
+        let builder = builder.with_safe_default_protocol_versions().map_err(std::io::Error::other)?;
+        let config = builder.with_no_client_auth().with_single_cert(vec![certificate.into()], key.into());
         config.map(Arc::new).map_err(std::io::Error::other)
     }
 }

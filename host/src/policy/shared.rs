@@ -70,7 +70,8 @@ impl GrantStore {
         }
         all.sort_by(|a, b| a.project.cmp(&b.project));
         let shared = all.into_iter().map(|it| Entry { project: it.project, grants: Stored::of(it.grants.needs()) });
-        let (json, path) = (serde_json::to_vec_pretty(&File { version: VERSION, shared: shared.collect() }), self.shared_path());
+        let (json, path) =
+            (serde_json::to_vec_pretty(&File { version: VERSION, shared: shared.collect() }), self.shared_path());
         let saved = json.map_err(io::Error::from).and_then(|json| write_atomically(&path, &json));
         saved.map_err(Error::io(format_args!("store the grant in {}", path.display())))?;
         Ok(had_any)

@@ -31,6 +31,7 @@ pub(crate) fn next_in_chain(finder: &Finder, file: &Path) -> Vec<PathBuf> {
     let Some(interpreter) = words.next().map(PathBuf::from).filter(|path| path.is_absolute()) else {
         return Vec::new();
     };
-    let named = words.find(|word| !word.starts_with('-') && !word.contains('=')).filter(|_| interpreter.ends_with("env"));
+    let named =
+        words.find(|word| !word.starts_with('-') && !word.contains('=')).filter(|_| interpreter.ends_with("env"));
     named.and_then(|name| finder.find(name).ok()).into_iter().chain([interpreter]).collect()
 }

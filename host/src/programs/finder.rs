@@ -66,12 +66,14 @@ pub struct Finder {
 
 impl Finder {
     pub(super) fn new(programs: Programs, roots: impl IntoIterator<Item = PathBuf>) -> Self {
-        let ((stored, shared), fault) = match programs.grants.all().and_then(|all| Ok((all, programs.grants.shared()?))) {
+        let ((stored, shared), fault) = match programs.grants.all().and_then(|all| Ok((all, programs.grants.shared()?)))
+        {
             Ok(both) => (both, None),
             Err(error) => (Default::default(), Some(error.to_string())),
         };
         let mut verdicts = HashMap::new();
-        for (root, ..) in shared.iter().flat_map(|it| it.grants.paths()).filter(|(.., access)| *access == Access::Write) {
+        for (root, ..) in shared.iter().flat_map(|it| it.grants.paths()).filter(|(.., access)| *access == Access::Write)
+        {
             verdicts.insert(root.to_owned(), Some(Doubt::Given(root.into())));
         }
         for StoredGrant { folder, grants, .. } in stored {

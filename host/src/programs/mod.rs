@@ -12,9 +12,9 @@ mod steering;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use self::chain::{is_granted_as, is_interpreter};
 #[cfg(target_os = "linux")]
 pub(crate) use self::chain::next_in_chain;
+pub(crate) use self::chain::{is_granted_as, is_interpreter};
 pub use self::finder::Finder;
 pub(crate) use self::finder::is_executable;
 use self::record::Record;

@@ -79,22 +79,23 @@ impl Call {
         io.open(&self.budget)
     }
 
-/// What a first guest finds in its environment. Nothing of the host's is there unless it was granted.
-pub fn environment(&self) -> Vec<(String, String)> {
-    let usual = [
-        ("CLAUDE_PROJECT_DIR", self.files.workspace()),
-        ("HOME", HOME),
-        ("LANG", "C.UTF-8"),
-        ("PATH", "/usr/bin:/bin"),
-        ("PWD", self.files.workspace()),
-        ("TMPDIR", "/tmp"),
-        ("USER", "wasm-skill"),
-    ];
-    let own = self.skill_dir.as_deref().map(|folder| ("CLAUDE_SKILL_DIR", folder));
-    let mut env: BTreeMap<String, String> = usual.into_iter().chain(own).map(|(k, v)| (k.into(), v.into())).collect();
-    env.extend(self.grants.variables());
-    env.into_iter().collect()
-}
+    /// What a first guest finds in its environment. Nothing of the host's is there unless it was granted.
+    pub fn environment(&self) -> Vec<(String, String)> {
+        let usual = [
+            ("CLAUDE_PROJECT_DIR", self.files.workspace()),
+            ("HOME", HOME),
+            ("LANG", "C.UTF-8"),
+            ("PATH", "/usr/bin:/bin"),
+            ("PWD", self.files.workspace()),
+            ("TMPDIR", "/tmp"),
+            ("USER", "wasm-skill"),
+        ];
+        let own = self.skill_dir.as_deref().map(|folder| ("CLAUDE_SKILL_DIR", folder));
+        let mut env: BTreeMap<String, String> =
+            usual.into_iter().chain(own).map(|(k, v)| (k.into(), v.into())).collect();
+        env.extend(self.grants.variables());
+        env.into_iter().collect()
+    }
 
     /// With what the user has allowed since the call began.
     pub fn present_grants(&self) -> Grants {

@@ -40,11 +40,13 @@ pub(super) fn error(error: Error) -> ToolOutput {
 /// Appends what the host saw. This comes after any cut, so that no amount of output can hide it.
 pub(super) fn with_effects(state: &State, output: ToolOutput, effects: Effects) -> ToolOutput {
     let shown = |path: &Path| path.strip_prefix(state.session.workspace()).unwrap_or(path).display().to_string();
-    let changes = effects.changes.iter().take(MAX_LISTED_CHANGES);
-    let mut notes: Vec<_> = changes.map(|change| format!("{} {}", change.kind, shown(&change.path))).collect();
-    if effects.changes.len() > MAX_LISTED_CHANGES {
-        notes.push(format!("{} more paths changed", effects.changes.len() - MAX_LISTED_CHANGES));
+    let (changes, in_git) = effects.changes_for_people();
+    let listed = changes.iter().take(MAX_LISTED_CHANGES);
+    let mut notes: Vec<_> = listed.map(|change| format!("{} {}", change.kind, shown(&change.path))).collect();
+    if changes.len() > MAX_LISTED_CHANGES {
+        notes.push(format!("{} more paths changed", changes.len() - MAX_LISTED_CHANGES));
     }
+    notes.extend(in_git);
     if !effects.rolled_back.is_empty() {
         notes.push(format!("its changes to {} paths were rolled back", effects.rolled_back.len()));
     }

@@ -67,7 +67,7 @@ fn it_leaves_no_link_repository_or_skill_that_a_guest_could_not() {
         ("link '@/outside/a', 'z'", "link 'a', 'z'"),
         ("rename 'd', 'e'", "mkdir 'e'; rename 'e', 'f'"),
         ("mkdir $_ for qw(r r/objects r/refs); put 'r/HEAD'", "put 'r/other'"),
-        ("mkdir $_ for qw(skills skills/s); put 'skills/s/SKILL.md'", "put 'skills/s/notes.md'"),
+        ("mkdir $_ for qw(k k/skills k/skills/s); put 'k/skills/s/SKILL.md'", "put 'k/skills/s/notes.md'"),
     ] {
         assert_ne!(perl(&world, "--allow-read @/outside", source).code, Some(0), "{source}");
         perl(&world, "--allow-read @/outside", twin).ok();
@@ -76,7 +76,8 @@ fn it_leaves_no_link_repository_or_skill_that_a_guest_could_not() {
     assert_eq!(natively(&world, "stat -c %a a"), "755\n");
 }
 
-const MANY_CHANGES: &str = "put 'a'; open my $f, '>>', 'log'; print $f 'more'; close $f; rename 'd', 'e'; unlink 'gone';
+const MANY_CHANGES: &str =
+    "put 'a'; open my $f, '>>', 'log'; print $f 'more'; close $f; rename 'd', 'e'; unlink 'gone';
     chmod 0600, 'e/b'; mkdir 'n'; symlink '../a', 'n/l'; truncate 'e/b', 1; show 'n/l'";
 
 fn furnished() -> World {
@@ -122,7 +123,7 @@ fn guests_and_programs_see_each_other_s_writes_in_order() {
 fn it_meets_the_locks_of_programs_outside() {
     let world = furnished();
     let source = "open my $f, '+<', 'a'; print CORE::flock($f, 6) ? 'taken ' : 'busy ';
-        print CORE::fcntl($f, 6, pack 's s x4 q q i x4', 1, 0, 0, 0, 0) ? 'taken' : 'busy'";
+        print CORE::fcntl($f, 6, my $lock = pack 's s x4 q q i x4', 1, 0, 0, 0, 0) ? 'taken' : 'busy'";
     let held = std::fs::File::options().write(true).open(world.path("work/a")).unwrap();
     held.lock().unwrap();
     rustix::fs::fcntl_lock(&held, rustix::fs::FlockOperation::LockExclusive).unwrap();
@@ -133,7 +134,8 @@ fn it_meets_the_locks_of_programs_outside() {
 
 #[test]
 fn a_deleted_file_that_is_open_still_works() {
-    let source = "open my $f, '+>', 'x'; unlink 'x'; syswrite $f, 'abcdef'; truncate $f, 3; seek $f, 0, 0; print <$f>, -s $f";
+    let source =
+        "open my $f, '+>', 'x'; unlink 'x'; syswrite $f, 'abcdef'; truncate $f, 3; seek $f, 0, 0; print <$f>, -s $f";
     perl(&World::new(), "", source).ok().prints("abc3");
 }
 

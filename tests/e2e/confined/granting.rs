@@ -45,7 +45,9 @@ struct Only(Need);
 
 impl Approver for Only {
     fn approve(&self, request: ApprovalRequest) -> futures::future::BoxFuture<'_, Decision> {
-        Box::pin(async move { if request.grants.needs() == [self.0.clone()] { Decision::Allow } else { Decision::Deny } })
+        Box::pin(
+            async move { if request.grants.needs() == [self.0.clone()] { Decision::Allow } else { Decision::Deny } },
+        )
     }
 }
 
@@ -61,10 +63,16 @@ async fn the_user_is_asked_when_a_program_is_refused() {
 #[test]
 fn a_program_reads_its_installation_and_nothing_beside_it() {
     let world = World::new();
-    world.write("home/tool/bin/tool", "#!/bin/sh\ncd \"$(dirname \"$(readlink -f \"$0\")\")/..\"; cat lib/data lib/.netrc token ../notes");
+    world.write(
+        "home/tool/bin/tool",
+        "#!/bin/sh\ncd \"$(dirname \"$(readlink -f \"$0\")\")/..\"; cat lib/data lib/.netrc token ../notes",
+    );
     world.write("home/tool/lib/data", "data").write("home/tool/lib/.netrc", "kept").write("home/tool/token", "kept");
     world.write("home/notes", "kept").write("home/.local/share/history", "kept");
-    natively(&world, "cd ~; cp tool/bin/tool t; mv t tool/bin/tool; chmod +x tool/bin/tool; mkdir .local/bin; ln -s ../../tool/bin/tool .local/bin");
+    natively(
+        &world,
+        "cd ~; cp tool/bin/tool t; mv t tool/bin/tool; chmod +x tool/bin/tool; mkdir .local/bin; ln -s ../../tool/bin/tool .local/bin",
+    );
     let run = |grant: &str, script: &str| {
         let path = format!("{}:/usr/bin:/bin", world.at("home/.local/bin"));
         let mut command = sh_command(&world, &format!("--with host:perl --with host:{grant}"), script);
@@ -83,7 +91,9 @@ fn a_program_of_the_workspace_runs_with_its_environment() {
     let world = World::new();
     natively(&world, "/usr/bin/python3 -m venv --without-pip .venv; echo 'word = 7' > $(echo .venv/lib/*)/site-packages/own.py
                       printf '#!%s/.venv/bin/python\\nimport own; print(own.word)' $PWD > .venv/bin/check; chmod +x .venv/bin/check");
-    sh(&world, "--with host:.venv/bin/check", ".venv/bin/check; check; cd /tmp; @/work/.venv/bin/check").ok().prints("7\n7\n7\n");
+    sh(&world, "--with host:.venv/bin/check", ".venv/bin/check; check; cd /tmp; @/work/.venv/bin/check")
+        .ok()
+        .prints("7\n7\n7\n");
     world.skill("s", &[("a.py", "import own, sys; print(sys.platform)")]);
     world.run(&["exec", "--with", "host:.venv/bin/python3", "s", "a.py"]).ok().prints("linux\n");
     sh(&world, "--with host:no-such-tool", "no-such-tool").exits(127).says("install it");

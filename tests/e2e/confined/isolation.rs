@@ -1,7 +1,8 @@
 //! Processes, sockets, descriptors and the environment.
 
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::net::UnixListener;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixListener};
 
 use super::*;
 
@@ -28,7 +29,7 @@ fn it_reaches_its_own_sockets_and_none_of_the_user_s() {
     let world = World::new();
     let _listener = UnixListener::bind(world.path("work/socket")).unwrap();
     let name = format!("wasm-skill-test-{}", std::process::id());
-    let address = std::os::linux::net::SocketAddrExt::from_abstract_name(&name).unwrap();
+    let address = SocketAddr::from_abstract_name(&name).unwrap();
     let _unnamed = UnixListener::bind_addr(&address).unwrap();
     let source = format!(
         "use IO::Socket::UNIX; my $own = IO::Socket::UNIX->new(Local => '/tmp/own', Listen => 1);
@@ -43,7 +44,10 @@ fn it_reaches_its_own_sockets_and_none_of_the_user_s() {
 fn it_gets_no_descriptor_that_the_host_has() {
     let world = World::new();
     world.write("input", "line\n").write("other", "kept");
-    world.write("work/try.pl", "print <STDIN>; open F, '>', '/proc/self/fd/0'; print F 'x'; print -e '/proc/self/fd/7' ? 1 : 0");
+    world.write(
+        "work/try.pl",
+        "print <STDIN>; open F, '>', '/proc/self/fd/0'; print F 'x'; print -e '/proc/self/fd/7' ? 1 : 0",
+    );
     let line = format!(
         "WASM_SKILL_HOME={} WASM_SKILL_CACHE={} {} sh --with host:perl -c 'perl try.pl' < ../input 7< ../other",
         world.at("state"),
@@ -108,7 +112,10 @@ fn without_confinement_it_does_not_run() {
     natively(&world, "mkdir ../bin; ln -s $(command -v perl) $(command -v fusermount3) ../bin");
     let run = || Output::from(perl_command(&world, "", "put 'a'").env("PATH", world.path("bin")).output().unwrap());
     run().exits(126).never_shows("perl started\n").says("apt install bubblewrap");
-    natively(&world, "printf '#!/bin/sh\\necho bwrap: No permissions >&2; exit 1' > ../bin/bwrap; chmod +x ../bin/bwrap");
+    natively(
+        &world,
+        "printf '#!/bin/sh\\necho bwrap: No permissions >&2; exit 1' > ../bin/bwrap; chmod +x ../bin/bwrap",
+    );
     run().exits(126).says("No permissions").says("/etc/apparmor.d/bwrap");
     assert!(!world.has("work/a"));
     natively(&world, "ln -sf $(command -v bwrap) ../bin");

@@ -6,7 +6,13 @@ use super::*;
 fn each_limit_stops_it_and_rolls_its_changes_back() {
     let hold = "my $x = 'x'; $x x= 40 << 20";
     for (source, tight, enough, status, remedy) in [
-        (format!("fork or last for 1..3; {hold}; sleep 3; 1 while CORE::wait > 0"), "--max-memory 120MiB", "", 137, "--max-memory"),
+        (
+            format!("fork or last for 1..3; {hold}; sleep 3; 1 while CORE::wait > 0"),
+            "--max-memory 120MiB",
+            "",
+            137,
+            "--max-memory",
+        ),
         ("put 'big', 'x' x (3 << 20)".into(), "--max-write 2MiB", "", 126, "--max-write"),
         ("put '/tmp/big', 'x' x (3 << 20)".into(), "--max-write 2MiB", "", 126, "--max-write"),
         ("print 'x' x 5000".into(), "--max-output 2KiB", "", 126, "--max-output"),

@@ -15,7 +15,8 @@ use crate::support::{Output, World};
 
 /// `sh FLAGS -c SCRIPT`, with `@` in both for the root folder.
 fn sh_command(world: &World, flags: &str, script: &str) -> Command {
-    let (flags, script) = (flags.replace("@/", &format!("{}/", world.at(""))), script.replace("@/", &format!("{}/", world.at(""))));
+    let (flags, script) =
+        (flags.replace("@/", &format!("{}/", world.at(""))), script.replace("@/", &format!("{}/", world.at(""))));
     let args: Vec<_> = ["sh"].into_iter().chain(flags.split_whitespace()).chain(["-c", &script]).collect();
     let mut command = world.command(&args);
     command.env_remove("WASM_SKILL_PROXY");

@@ -6,7 +6,13 @@ use crate::network::Server;
 #[test]
 fn it_reaches_a_host_only_with_the_grant_and_only_through_the_proxy() {
     let (world, server, other) = (World::new(), Server::start(), Server::start());
-    let curl = |flags: &str, rest: &str| sh(&world, &format!("--with host:/usr/bin/curl --with host:perl {flags}"), &format!("perl -e 'exec q(curl), qw(-sS {rest})'"));
+    let curl = |flags: &str, rest: &str| {
+        sh(
+            &world,
+            &format!("--with host:/usr/bin/curl --with host:perl {flags}"),
+            &format!("perl -e 'exec q(curl), qw(-sS {rest})'"),
+        )
+    };
     let (url, granted) = (server.url("/hello"), format!("--allow-net {}", server.address));
     curl(&granted, &url).ok().prints("Hello\n");
     server.got(&["GET /hello"]);
@@ -21,17 +27,23 @@ fn it_reaches_a_host_only_with_the_grant_and_only_through_the_proxy() {
 
     curl(&granted, &format!("-L {}", server.url(&format!("/redirect/302?{}", other.url("/hello"))))).prints("");
     assert!(other.take().is_empty());
-    curl(&granted, &format!("--proxytunnel -H Host:elsewhere -d text {}", server.url("/echo"))).ok().shows("text").never_shows("elsewhere");
+    curl(&granted, &format!("--proxytunnel -H Host:elsewhere -d text {}", server.url("/echo")))
+        .ok()
+        .shows("text")
+        .never_shows("elsewhere");
 }
 
 #[test]
 fn it_uses_a_secret_over_tls_without_seeing_it() {
     let world = World::new();
     let server = Server::with_tls(&world);
-    let source = format!("system qq(env; curl -sS -H 'Key: $ENV{{KEY}}' {}) and die", server.url_as("localhost", "/echo"));
+    let source =
+        format!("system qq(env; curl -sS -H 'Key: $ENV{{KEY}}' {}) and die", server.url_as("localhost", "/echo"));
     let run = |trusted: &str| {
         let mut command = perl_command(&world, "--allow-net localhost --secret KEY@localhost", &source);
-        Output::from(command.env("KEY", "hunter2").env("SSL_CERT_FILE", trusted).env_remove("SSL_CERT_DIR").output().unwrap())
+        Output::from(
+            command.env("KEY", "hunter2").env("SSL_CERT_FILE", trusted).env_remove("SSL_CERT_DIR").output().unwrap(),
+        )
     };
     run(&world.at("cert.pem")).ok().shows("key: wasm-skill-secret-KEY-placeholder").never_shows("hunter2");
     server.got(&["key: hunter2"]);

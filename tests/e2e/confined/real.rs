@@ -24,7 +24,9 @@ fn an_ordinary_user_commits_runs_java_and_undoes_both() {
 #[test]
 fn cargo_tests_a_crate() {
     let world = World::new();
-    world.write("work/Cargo.toml", "[package]\nname = 'a'\nedition = '2024'").write("work/src/lib.rs", "#[test] fn adds() { assert_eq!(1 + 1, 2); }");
+    world
+        .write("work/Cargo.toml", "[package]\nname = 'a'\nedition = '2024'")
+        .write("work/src/lib.rs", "#[test] fn adds() { assert_eq!(1 + 1, 2); }");
     let before = snapshot(&world);
     sh(&world, "--with host:cargo --timeout 5m", "cargo test").ok().shows("test adds ... ok").never_shows("refused");
     world.run(&["undo"]).ok();

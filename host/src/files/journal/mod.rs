@@ -16,6 +16,7 @@ mod plan;
 mod put_back;
 mod recorder;
 mod recover;
+mod repositories;
 mod restore;
 mod retention;
 mod risks;

@@ -7,10 +7,10 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::databases;
 use super::format::CallFile;
 use super::risks::risk_of_return;
 use super::tree::{Doubt, NodeId, Site};
+use super::{databases, repositories};
 use crate::files::backend::Disk;
 use crate::files::state::{Found, State};
 
@@ -56,6 +56,7 @@ pub(super) fn plan(call: &CallFile, force: bool) -> (Plan, Vec<File>) {
         plan.insert(id, verdict.unwrap_or_else(|error| Verdict::Conflict(call.tree.path(id), error.to_string())));
     }
     let locks = databases::keep_whole(call, &mut plan);
+    repositories::keep_whole(call, &mut plan, force);
     planner.hold_up(&mut plan);
     while !force && planner.stop_risky_returns(&mut plan) {
         planner.hold_up(&mut plan);

@@ -32,7 +32,7 @@ const STARTS_OF_FILES: [&str; 3] = ["index.stash.", "next-index-", "sharedindex"
 const OBEYED: [[&str; 2]; 2] = [["objects", "info"], ["refs", "replace"]];
 
 /// If `path` is history, the positions of the names in it that lead from `.git` to its git directory.
-pub(super) fn git_directory_of(path: &Path) -> Option<Range<usize>> {
+pub(in crate::files) fn git_directory_of(path: &Path) -> Option<Range<usize>> {
     let start = path.iter().position(|name| name == ".git")?;
     let names: Vec<&str> = path.iter().map(|name| name.to_str()).collect::<Option<_>>()?;
     let mut end = start + 1;

@@ -4,7 +4,7 @@
 //! a `survey`, which a call makes when it first opens or changes one of the user's files.
 
 mod git_settings;
-mod history;
+pub(super) mod history;
 mod marks;
 mod outline;
 mod protection;

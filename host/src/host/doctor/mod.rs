@@ -110,12 +110,15 @@ fn finding(Want { what, mut optional }: Want, grants: &Grants, finder: &Finder) 
         What::UnknownModule(name) => {
             (FindingKind::Package, name.clone(), unknown_module(&name), Remedy::SomePythonPackage)
         }
-        What::Program(name) if grants.programs().chain(grants.confined_programs()).any(|it| is_granted_as(it, &name)) => {
+        What::Program(name)
+            if grants.programs().chain(grants.confined_programs()).any(|it| is_granted_as(it, &name)) =>
+        {
             return None;
         }
         What::Program(name) if finder.is_installed(&name) => {
             let need = need_for(&name);
-            let how = if matches!(need, Need::Confined(_)) { "can run confined" } else { "would run outside the sandbox" };
+            let how =
+                if matches!(need, Need::Confined(_)) { "can run confined" } else { "would run outside the sandbox" };
             (FindingKind::Program, name.clone(), format!("{name} is a host program, which {how}"), Remedy::Grant(need))
         }
         What::Program(name) => {

@@ -18,10 +18,10 @@ pub(crate) use self::bare_names::decide_bare_names;
 use self::mentions::Mentions;
 pub(crate) use self::modules::{Module, Modules};
 pub(crate) use self::sources::Sources;
-use crate::programs::is_granted_as;
 use super::script::{self, Runner};
 use super::{has_command, registry};
 use crate::policy::PackageGrant;
+use crate::programs::is_granted_as;
 
 /// What is in these folders is for reading or copying, unless the instructions name it.
 const NOT_FOR_RUNNING: [&str; 6] = ["assets", "examples", "reference", "references", "templates", "tests"];
@@ -127,7 +127,10 @@ impl<'a> Survey<'a> {
             if !cfg!(target_os = "linux") {
                 return foreign(command.clone(), super::no_interpreter(file, &command).to_string());
             }
-            return Some(Wants { list: vec![Want { what: What::Program(command), optional: false }], is_partial: false });
+            return Some(Wants {
+                list: vec![Want { what: What::Program(command), optional: false }],
+                is_partial: false,
+            });
         };
         let scanner = self.scanners.entry(runtime.name()).or_insert_with(|| runtime.scanner());
         let mut wants = scanner.wants(sources, path, &command);

@@ -144,7 +144,8 @@ impl Requirement {
     pub fn native_cause(&self) -> Option<String> {
         let (_, package, native) = NATIVE.iter().find(|(_, package, _)| *package == self.name)?;
         let what = if package == native { "is".to_owned() } else { format!("needs {native}, which is") };
-        let remedy = if cfg!(target_os = "linux") { "; if your own Python has it, pass --with host:python3" } else { "" };
+        let remedy =
+            if cfg!(target_os = "linux") { "; if your own Python has it, pass --with host:python3" } else { "" };
         Some(format!("the Python package {package} {what} native code and cannot run in the sandbox{remedy}"))
     }
 }

@@ -64,7 +64,8 @@ async fn start(call: &Arc<Call>, child: Process) -> Result<u8, Error> {
         return program.run(child).await;
     }
     let status = call.launcher.launch(call, child.clone()).await;
-    let is_foreign = matches!(status, Err(Error::NotFound(_) | Error::Unsupported(_))) && call.launcher.is_foreign(call, &child);
+    let is_foreign =
+        matches!(status, Err(Error::NotFound(_) | Error::Unsupported(_))) && call.launcher.is_foreign(call, &child);
     if is_foreign && let Some(program) = Program::ask_for(call, &child.cwd, &name).await {
         return program.run(child).await;
     }

@@ -132,7 +132,9 @@ impl<'a> Program<'a> {
         #[cfg(not(target_os = "linux"))]
         let status = Err(Error::Unsupported("only Linux can confine a program".into()));
         status.map_err(|error| match error {
-            Error::Unsupported(reason) => call.refuse(Refusal::new(format!("run {} confined", self.grant), reason, None)),
+            Error::Unsupported(reason) => {
+                call.refuse(Refusal::new(format!("run {} confined", self.grant), reason, None))
+            }
             Error::Refused(refusal) => call.refuse(refusal),
             other => other,
         })
@@ -191,7 +193,8 @@ fn locate(call: &Call, finder: &Finder, grant: &str) -> Option<Location> {
     }
     let guest = path::tidy(&path::join(call.files.workspace(), grant));
     let host = Some(call.files.ledger.label.workspace.join(grant)).filter(|file| is_executable(file));
-    let is_guests = || call.files.stat(&guest, true).is_ok_and(|stat| stat.kind == Kind::File && stat.mode & 0o111 != 0);
+    let is_guests =
+        || call.files.stat(&guest, true).is_ok_and(|stat| stat.kind == Kind::File && stat.mode & 0o111 != 0);
     (host.is_some() || is_guests()).then_some(Location { guest, host })
 }
 

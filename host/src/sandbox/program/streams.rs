@@ -35,10 +35,16 @@ pub(super) async fn run(mut command: Command, stdio: &Stdio, reach: Reach) -> Re
             let bytes = unread.peek();
             let file = blocking(move || spool(&bytes).map_err(Error::io("store a program's input"))).await?;
             let is_empty = unread.peek().is_empty();
-            command.stdin(if is_empty { std::process::Stdio::null() } else { file.try_clone().map_err(failed())?.into() });
+            command.stdin(if is_empty {
+                std::process::Stdio::null()
+            } else {
+                file.try_clone().map_err(failed())?.into()
+            });
             input = Some(file);
         }
-        Source::Host if reach == Reach::Unconfined || is_pipe(io::stdin()) => _ = command.stdin(std::process::Stdio::inherit()),
+        Source::Host if reach == Reach::Unconfined || is_pipe(io::stdin()) => {
+            _ = command.stdin(std::process::Stdio::inherit())
+        }
         Source::Host | Source::Stream(_) => {
             let (reader, writer) = io::pipe().map_err(failed())?;
             to_stdin = Some(Sender::from_owned_fd(writer.into()).map_err(failed())?);

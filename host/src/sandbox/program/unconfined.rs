@@ -64,6 +64,12 @@ fn note_what_stays_behind(call: &Call, grant: &str, process: &Process) {
     };
     let usual = call.environment();
     let added = process.env.iter().filter(|it| !usual.contains(it) && !SET_UNASKED.contains(&it.0.as_str()));
-    note(added.map(|(name, _)| name.clone()).collect(), "outside the sandbox, a program gets no variable that a script set");
-    note(call.files.ledger.left_in_home(), "outside the sandbox, a program has your home folder and not the private one");
+    note(
+        added.map(|(name, _)| name.clone()).collect(),
+        "outside the sandbox, a program gets no variable that a script set",
+    );
+    note(
+        call.files.ledger.left_in_home(),
+        "outside the sandbox, a program has your home folder and not the private one",
+    );
 }

@@ -32,7 +32,9 @@ pub(super) fn compile() -> Result<Vec<u8>, BackendError> {
     let is_not = |family| SeccompCondition::new(0, SeccompCmpArgLen::Dword, SeccompCmpOp::Ne, family as u64);
     let other_socket = SeccompRule::new(SOCKETS.into_iter().map(is_not).collect::<Result<_, _>>()?)?;
     let mut rules = BTreeMap::new();
-    for (call, when) in REFUSED.map(|call| (call, Vec::new())).into_iter().chain([(libc::SYS_socket, vec![other_socket])]) {
+    for (call, when) in
+        REFUSED.map(|call| (call, Vec::new())).into_iter().chain([(libc::SYS_socket, vec![other_socket])])
+    {
         rules.insert(call | X32, when.clone());
         rules.insert(call, when);
     }

@@ -68,11 +68,13 @@ impl Layout {
         let (Some(rustup), Some(cargo)) = (folder("RUSTUP_HOME", ".rustup"), folder("CARGO_HOME", ".cargo")) else {
             return Vec::new();
         };
-        if !program.with_file_name("rustup").exists() || program.parent() != Some(&cargo.join("bin")) && !is_rust(program) {
+        if !is_rust(program) || !program.with_file_name("rustup").exists() {
             return Vec::new();
         }
         self.show(&rustup.join("toolchains"));
         self.show(&rustup.join("settings.toml"));
+        let expected = ["downloads", "tmp", "update-hashes"].map(|name| rustup.join(name).display().to_string());
+        self.surroundings.mount_points.extend(expected);
         let mut variables = vec![("RUSTUP_HOME".to_owned(), rustup.display().to_string())];
         self.installations.push(rustup.display().to_string());
         // With a host granted, cargo downloads into the private home folder instead.

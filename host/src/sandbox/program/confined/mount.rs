@@ -38,7 +38,8 @@ impl Mount {
         let Output { status, stderr, .. } = command.output().map_err(failed())?;
         if !status.success() {
             let said = String::from_utf8_lossy(&stderr);
-            let remedy = "every user needs to read and write /dev/fuse (`sudo modprobe fuse; sudo chmod 666 /dev/fuse`)";
+            let remedy =
+                "every user needs to read and write /dev/fuse (`sudo modprobe fuse; sudo chmod 666 /dev/fuse`)";
             return Err(Error::Unsupported(format!("FUSE is not available ({}); {remedy}", said.trim())));
         }
         let device = descriptors::receive(&ours).map_err(failed())?;

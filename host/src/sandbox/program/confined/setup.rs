@@ -81,6 +81,8 @@ impl Setup {
             layout.surroundings.opens_history = true;
             made.push((GIT_SETTINGS, settings.text));
             variables.entry("GIT_CONFIG_GLOBAL".into()).or_insert(GIT_SETTINGS.into());
+            // Otherwise `git status` would be a change to undo.
+            variables.entry("GIT_OPTIONAL_LOCKS".into()).or_insert("0".into());
         }
         let failed = || Error::io("write a confined program's settings");
         let folder = TempFolder::hidden().map_err(failed())?;

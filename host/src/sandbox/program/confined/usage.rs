@@ -26,7 +26,8 @@ pub(super) fn restrain(sandbox: Pid) -> io::Result<()> {
     let tasks = rustix::process::getrlimit(Resource::Nproc).maximum.unwrap_or(u64::MAX).min(2 * MAX_TASKS);
     prlimit(Some(sandbox), Resource::Nproc, at_most(tasks))?;
     // At 1, the kernel also hands no crash to the system's reporter.
-    prlimit(Some(sandbox), Resource::Core, at_most(1)).or_else(|_| prlimit(Some(sandbox), Resource::Core, at_most(0)))?;
+    prlimit(Some(sandbox), Resource::Core, at_most(1))
+        .or_else(|_| prlimit(Some(sandbox), Resource::Core, at_most(0)))?;
     let process = format!("/proc/{}", sandbox.as_raw_nonzero());
     fs::write(format!("{process}/oom_score_adj"), "1000")?;
     // Without this file, none of its children would be counted.

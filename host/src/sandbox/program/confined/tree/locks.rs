@@ -71,7 +71,8 @@ impl Tree {
         let (key, given) = ((lock.node, lock.owner), self.handles.file(lock.handle)?);
         let is_enough = |holder: &Holder| holder.file.writable || lock.mode() != Mode::Exclusive || !given.writable;
         if !self.handles.lock_holders.get(&key).is_some_and(is_enough) {
-            let reopen = |path: String, read| self.open_path(&path, Open { read, write: given.writable, ..Open::default() });
+            let reopen =
+                |path: String, read| self.open_path(&path, Open { read, write: given.writable, ..Open::default() });
             let file = self.nodes.path(lock.node).and_then(|path| reopen(path, true)).unwrap_or(given);
             self.handles.lock_holders.insert(key, Holder { file, ranges: HeldRanges::default() });
         }

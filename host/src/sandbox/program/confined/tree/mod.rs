@@ -58,7 +58,18 @@ impl Tree {
         is_mounted: mpsc::Sender<()>,
     ) -> Self {
         let (memory, nodes, handles) = (files.ledger.budget.memory.share(), Nodes::default(), Handles::default());
-        Self { files, nodes, handles, specials: HashMap::new(), installations, memory, most_names: 0, stop, is_mounted, was_mounted: false }
+        Self {
+            files,
+            nodes,
+            handles,
+            specials: HashMap::new(),
+            installations,
+            memory,
+            most_names: 0,
+            stop,
+            is_mounted,
+            was_mounted: false,
+        }
     }
 
     fn look_up(&mut self, parent: u64, name: &OsStr) -> Result<FileAttr> {
@@ -134,6 +145,11 @@ impl Tree {
 
     fn remove(&mut self, parent: u64, name: &OsStr, is_folder: bool) -> Result<()> {
         let (name, path) = self.name_to_change(parent, name)?;
+        // Programs tidy up by trying to delete each folder above a file, and that needs no word of refusal.
+        if is_folder && !self.files.seems_writable(&path) && self.files.list(&path).is_ok_and(|names| !names.is_empty())
+        {
+            return Err(Errno::ENOTEMPTY);
+        }
         if self.specials.remove(&path).is_none() {
             self.checked(if is_folder { self.files.remove_dir(&path) } else { self.files.remove_file(&path) })?;
         }

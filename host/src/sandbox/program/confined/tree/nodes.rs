@@ -35,7 +35,8 @@ impl Nodes {
     pub fn path(&self, mut number: u64) -> Result<String, Errno> {
         let mut names = Vec::new();
         while number != ROOT && names.len() < MAX_DEPTH {
-            let (parent, name) = self.by_number.get(&number).and_then(|node| node.name.as_ref()).ok_or(Errno::ENOENT)?;
+            let (parent, name) =
+                self.by_number.get(&number).and_then(|node| node.name.as_ref()).ok_or(Errno::ENOENT)?;
             names.push(name.as_str());
             number = *parent;
         }

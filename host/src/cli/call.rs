@@ -65,16 +65,23 @@ pub fn shown(workspace: &Path, path: &Path) -> String {
     path.strip_prefix(workspace).unwrap_or(path).display().to_string()
 }
 
+/// Whether it lies in a `.git` folder, whose files mean nothing to a person one by one.
+pub fn is_git_s_own(path: &Path) -> bool {
+    path.ancestors().skip(1).any(|folder| folder.ends_with(".git"))
+}
+
 fn report(session: &Session, effects: &Effects) {
     let mood = if effects.dry_run.is_some() { "would have " } else { "" };
-    let (changes, in_git) = effects.changes_for_people();
+    let (of_git, changes): (Vec<_>, Vec<_>) = effects.changes.iter().partition(|change| is_git_s_own(&change.path));
     for change in changes.iter().take(CHANGES_SHOWN) {
         note(one_line(&format!("{mood}{} {}", change.kind, shown(session.workspace(), &change.path))));
     }
     if changes.len() > CHANGES_SHOWN {
         note(format_args!("and {} more changes, which `wasm-skill changes` shows", changes.len() - CHANGES_SHOWN));
     }
-    in_git.iter().for_each(|line| note(format_args!("{mood}{line}")));
+    if !of_git.is_empty() {
+        note(format_args!("{mood}changed {} of git's own files", of_git.len()));
+    }
     report_rollback(&effects.id, &effects.rolled_back, &effects.conflicts);
     report_set_aside(&effects.set_aside);
     effects.leftovers.iter().for_each(note);

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
-use wasm_skill::{Checkpoint, Comparison, Error, Host, Policy, Session};
+use wasm_skill::{Checkpoint, Comparison, Diff, Error, Host, Policy, Session};
 
-use crate::call::shown;
+use crate::call::{is_git_s_own, shown};
 use crate::list::one_line;
 use crate::terminal;
 
@@ -75,12 +75,17 @@ pub async fn run(host: &Host, Args { choice, list }: Args) -> anyhow::Result<Exi
 
 pub fn print(session: &Session, Comparison { checkpoint, diffs, .. }: &Comparison) -> io::Result<()> {
     terminal::print(heading(checkpoint))?;
-    for diff in diffs {
+    let is_object = |diff: &&Diff| is_git_s_own(&diff.path) && diff.path.iter().any(|name| name == "objects");
+    let (objects, others): (Vec<_>, Vec<_>) = diffs.iter().partition(is_object);
+    for diff in others {
         let since = if diff.edited_since { " (and edited since)" } else { "" };
         terminal::print(format_args!("\n{} {}{since}", diff.kind, one_line(&shown(session.workspace(), &diff.path))))?;
         if !diff.text.is_empty() {
             terminal::print(diff.text.strip_suffix('\n').unwrap_or(&diff.text))?;
         }
+    }
+    if !objects.is_empty() {
+        terminal::print(format_args!("\nand {} changes among git's objects", objects.len()))?;
     }
     Ok(())
 }

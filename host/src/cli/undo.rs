@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use wasm_skill::{Host, Session, Undone};
 
-use crate::call::{report_set_aside, shown};
+use crate::call::{is_git_s_own, report_set_aside, shown};
 use crate::changes::Choice;
 use crate::list::one_line;
 use crate::terminal;
@@ -43,9 +43,13 @@ pub fn report(session: &Session, undone: &Undone, direction: Direction, was_forc
     let Undone { id, action, restored, conflicts, set_aside, warnings, .. } = undone;
     let doing = if direction == Direction::Undo { "Undoing" } else { "Redoing" };
     terminal::print(one_line(&format!("{doing} {id}: {action}")))?;
-    for path in restored {
+    let (of_git, others): (Vec<_>, Vec<_>) = restored.iter().partition(|path| is_git_s_own(path));
+    for path in others {
         let verb = if path.symlink_metadata().is_ok() { "restored" } else { "removed" };
         terminal::print(one_line(&format!("{verb} {}", shown(session.workspace(), path))))?;
+    }
+    if !of_git.is_empty() {
+        terminal::print(format_args!("restored {} of git's own files", of_git.len()))?;
     }
     report_set_aside(set_aside);
     conflicts.iter().for_each(|conflict| terminal::note(one_line(&conflict.to_string())));

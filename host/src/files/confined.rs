@@ -76,6 +76,11 @@ impl Files {
         }
     }
 
+    /// Whether `folder` is a work tree of which only parts are granted.
+    pub fn is_partial_work_tree(&self, folder: &str) -> bool {
+        matches!(self.walk(folder, false), Ok(Place::Ancestor(_))) && self.has(&path::join(folder, ".git"))
+    }
+
     /// Whether `guest` looks writable. It notes no refusal, and the write itself may still get one.
     pub fn seems_writable(&self, guest: &str) -> bool {
         matches!(self.walk(guest, false), Ok(Place::Entry(Entry { access: Access::Write, .. })))

@@ -34,17 +34,6 @@ pub struct Effects {
     pub leftovers: Vec<Leftover>,
 }
 
-impl Effects {
-    /// For a short report: the changes outside `.git` folders, and a line on the rest, which mean nothing one by one.
-    #[doc(hidden)]
-    pub fn changes_for_people(&self) -> (Vec<&Change>, Option<String>) {
-        let is_git_s =
-            |change: &&Change| change.path.parent().is_some_and(|folder| folder.iter().any(|name| name == ".git"));
-        let (of_git, others): (Vec<_>, Vec<_>) = self.changes.iter().partition(is_git_s);
-        (others, (!of_git.is_empty()).then(|| format!("changed {} of git's own files", of_git.len())))
-    }
-}
-
 /// A real file or folder that a call changed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

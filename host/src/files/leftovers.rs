@@ -14,7 +14,7 @@ const MAX_REMEMBERED: usize = 64;
 const MAX_SEARCHED: usize = 2000;
 /// With the folders that programs fill at their first start.
 const CACHES: &str = ".cache .cargo .java .npm .pytest_cache __pycache__ cache caches hsperfdata_wasm-skill libreoffice \
-                      node_modules";
+                      node_modules pytest-of-wasm-skill";
 
 /// Where in the scratch space a call has written: real paths by guest paths.
 #[derive(Clone, Default)]

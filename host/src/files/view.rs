@@ -143,6 +143,11 @@ impl View {
         }
     }
 
+    /// Lets the history in git directories be changed.
+    pub fn open_history(&mut self) {
+        self.rules.opens_history = true;
+    }
+
     /// The real folders and files in which guests can write.
     pub fn writable_roots(&self) -> Vec<PathBuf> {
         self.rules.writable_roots()

@@ -124,7 +124,7 @@ impl Session {
         let intact = writable.filter(|path| real_path(path) == **path && path.parent().is_none_or(|it| it.is_dir()));
         authority.grants = intact.fold(Grants::new(), Grants::allow_write);
         authority.limits.written = authority.limits.written.max(max_write);
-        let view = View::new(Layout {
+        let mut view = View::new(Layout {
             policy: &Policy::new(self.workspace()),
             workspace_access: authority.workspace,
             grants: &authority.grants,
@@ -133,6 +133,8 @@ impl Session {
             protection: self.protection(),
             scratch: self.0.scratch.clone(),
         })?;
+        // Only a confined git can have left a step there.
+        view.open_history();
         let invocation =
             Invocation::new("apply", &Value::from(stored.action()), &authority.grants).of_dry_run(&stored.id);
         let audit = Audit::begin(self, &authority, invocation, None);

@@ -23,7 +23,7 @@ use crate::sandbox::{Call, Component, Launcher, Process, Program, need_for};
 const PROGRAM_FOLDERS: [&str; 4] = ["/usr/bin", "/bin", "/usr/local/bin", "/opt/homebrew/bin"];
 
 const WHAT_RUNS: &str =
-    "the sandbox has bash with its common tools, Python, Node and WebAssembly, and no host programs";
+    "the sandbox has bash with its common tools, Python, Node and WebAssembly, and no host programs but granted ones";
 
 /// Whether one of the sandbox's interpreters has the command `name`.
 pub(crate) fn has_command(name: &str) -> bool {

@@ -37,7 +37,7 @@ pub(crate) fn runner(file: &str, head: &[u8], is_executable: bool) -> Result<Run
     if head.starts_with(b"\0asm") || extension.as_deref() == Some("wasm") {
         return Ok(Runner::Wasm);
     } else if is_native(head) {
-        return unsupported("is a native program, which the sandbox never runs; build it for wasm32-wasip2");
+        return unsupported("is a native program, which runs only if it is granted; or build it for wasm32-wasip2");
     } else if head.starts_with(b"\xff\xfe") || head.starts_with(b"\xfe\xff") {
         return unsupported("is saved as UTF-16; save it as UTF-8");
     } else if let Some(command) = shebang(&String::from_utf8_lossy(head)) {

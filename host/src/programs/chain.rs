@@ -7,6 +7,7 @@ use {super::Finder, super::finder::first_line, std::path::PathBuf};
 
 const INTERPRETERS: [&str; 11] =
     ["bun", "deno", "java", "lua", "node", "perl", "php", "pypy", "python", "Rscript", "ruby"];
+const PYTHON: [&str; 2] = ["python", "python3"];
 
 /// Whether `file` is named like the interpreter of a language, perhaps with a version.
 pub(crate) fn is_interpreter(file: &Path) -> bool {
@@ -17,7 +18,7 @@ pub(crate) fn is_interpreter(file: &Path) -> bool {
 /// Whether the command `name` means the program that `grant`, a name or a path, is for.
 pub(crate) fn is_granted_as(grant: &str, name: &str) -> bool {
     let grant = Path::new(grant);
-    !name.is_empty() && grant.ends_with(name) || name == "python" && grant.ends_with("python3")
+    !name.is_empty() && grant.ends_with(name) || PYTHON.contains(&name) && PYTHON.iter().any(|it| grant.ends_with(it))
 }
 
 /// The target of the link `file`, or else the programs that its `#!` line names.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{State, ToolOutput};
-use crate::{Effects, Ending, Error, Outcome};
+use crate::{Change, Effects, Ending, Error, Outcome};
 
 const MAX_LISTED_CHANGES: usize = 20;
 const ONLY_THE_USER: &str = "[Only the user can change what the sandbox allows.]";
@@ -40,13 +40,14 @@ pub(super) fn error(error: Error) -> ToolOutput {
 /// Appends what the host saw. This comes after any cut, so that no amount of output can hide it.
 pub(super) fn with_effects(state: &State, output: ToolOutput, effects: Effects) -> ToolOutput {
     let shown = |path: &Path| path.strip_prefix(state.session.workspace()).unwrap_or(path).display().to_string();
-    let (changes, in_git) = effects.changes_for_people();
+    let is_git_s_own = |change: &&Change| change.path.ancestors().skip(1).any(|folder| folder.ends_with(".git"));
+    let (of_git, changes): (Vec<_>, Vec<_>) = effects.changes.iter().partition(is_git_s_own);
     let listed = changes.iter().take(MAX_LISTED_CHANGES);
     let mut notes: Vec<_> = listed.map(|change| format!("{} {}", change.kind, shown(&change.path))).collect();
     if changes.len() > MAX_LISTED_CHANGES {
         notes.push(format!("{} more paths changed", changes.len() - MAX_LISTED_CHANGES));
     }
-    notes.extend(in_git);
+    notes.extend((!of_git.is_empty()).then(|| format!("changed {} of git's own files", of_git.len())));
     if !effects.rolled_back.is_empty() {
         notes.push(format!("its changes to {} paths were rolled back", effects.rolled_back.len()));
     }

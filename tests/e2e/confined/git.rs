@@ -109,3 +109,25 @@ fn a_tracked_credential_is_neither_read_nor_taken_for_deleted() {
     with_git(&world, "", "echo two >> a; git add -A; git commit -qam third").ok();
     assert_eq!(natively(&world, "git ls-files; git status --short"), ".env\na\nc\n");
 }
+
+#[test]
+fn a_commit_is_previewed_and_applied() {
+    let world = repository();
+    let before = snapshot(&world);
+    with_git(&world, "--dry-run", "git checkout -qb work; echo two >> a; git commit -qam second").ok();
+    assert_eq!(snapshot(&world), before);
+    world.run(&["apply"]).ok();
+    assert_eq!(natively(&world, "git fsck; git status --short; git log --format=%s work"), "second\nfirst\n");
+    world.run(&["undo"]).ok();
+    assert_eq!(snapshot(&world), before);
+}
+
+#[test]
+fn in_a_subfolder_the_rest_of_the_tree_is_not_taken_for_deleted() {
+    let world = repository();
+    natively(&world, "mkdir sub; echo one > sub/b; git add -A; git commit -qm second");
+    let commit = "echo two >> b; git commit -qam third";
+    with_git(&world, "--workspace @/work/sub", commit).exits(128).says("as --workspace").never_shows("--allow-read");
+    with_git(&world, "--workspace @/work/sub --allow-write @/work/.git", commit);
+    assert_eq!(natively(&world, "git ls-tree -r --name-only HEAD"), "a\nc\nsub/b\n");
+}

@@ -106,3 +106,11 @@ fn what_does_not_reach_an_unconfined_program_is_told() {
     let script = format!("mkdir ~/.config; echo a > ~/.config/macro; MODE=fast {SCRIPT}");
     sh(&world, "--allow-run perl", &script).ok().says("pass MODE on").says(".config/macro on").says("--with host:perl");
 }
+
+#[test]
+fn a_granted_program_takes_the_place_of_the_shell_s_tool() {
+    let world = World::new();
+    let script = "curl --version; /usr/bin/curl --version";
+    assert_eq!(sh(&world, "--with host:curl", script).ok().stdout.matches("libcurl/").count(), 2);
+    sh(&world, "", script).never_shows("libcurl/");
+}

@@ -6,13 +6,8 @@ use crate::network::Server;
 #[test]
 fn it_reaches_a_host_only_with_the_grant_and_only_through_the_proxy() {
     let (world, server, other) = (World::new(), Server::start(), Server::start());
-    let curl = |flags: &str, rest: &str| {
-        sh(
-            &world,
-            &format!("--with host:/usr/bin/curl --with host:perl {flags}"),
-            &format!("perl -e 'exec q(curl), qw(-sS {rest})'"),
-        )
-    };
+    let curl =
+        |flags: &str, rest: &str| sh(&world, &format!("--with host:curl {flags}"), &format!("set -f; curl -sS {rest}"));
     let (url, granted) = (server.url("/hello"), format!("--allow-net {}", server.address));
     curl(&granted, &url).ok().prints("Hello\n");
     server.got(&["GET /hello"]);

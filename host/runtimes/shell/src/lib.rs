@@ -51,7 +51,7 @@ impl Guest for Shell {
 
 fn build(env: Vec<(String, String)>, cwd: String) -> Bash {
     let workspace = env.iter().find(|(name, _)| name == "CLAUDE_PROJECT_DIR").map_or(&cwd, |(_, value)| value);
-    let builder = tools::add_to(Bash::builder())
+    let builder = programs::prefer_granted(tools::add_to(Bash::builder()))
         .fs(Arc::new(files::Files))
         .rootfs(false)
         .follow_symlinks(false) // The host follows them.

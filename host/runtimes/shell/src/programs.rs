@@ -5,10 +5,11 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use bashkit::{
-    Builtin, BuiltinRegistry, Command, CommandContext, CommandResolver, CommandStatus, Descriptors, Flocked, Result,
-    async_trait,
+    BashBuilder, Builtin, BuiltinRegistry, Command, CommandContext, CommandResolver, CommandStatus, Descriptors,
+    Flocked, Result, async_trait,
 };
 
+use crate::wasm_skill::runtime::services;
 use crate::wasm_skill::skill::process::{self, Input, Output};
 use crate::wasm_skill::skill::types::Failure;
 
@@ -46,6 +47,12 @@ impl CommandResolver for Programs {
     ) -> Option<Pin<Box<dyn Future<Output = Flocked> + Send>>> {
         Some(Box::pin(crate::flock::run(args.to_vec(), cwd.to_owned(), descriptors.clone())))
     }
+}
+
+/// Puts the host's programs that the user has granted in the place of our tools of the same names.
+pub fn prefer_granted(builder: BashBuilder) -> BashBuilder {
+    let names = services::ask("shell/confined", &[]).unwrap_or_default();
+    String::from_utf8_lossy(&names).split_whitespace().fold(builder, |builder, name| builder.command(name, Child))
 }
 
 struct Child;

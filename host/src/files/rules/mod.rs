@@ -132,6 +132,9 @@ impl Rules {
         if needed == Access::Write && self.in_own_folder(path) {
             return ("a skill's own folder is always read-only", None);
         }
+        if let Some(reason) = self.explain_to_git(path, needed).filter(|_| self.opens_history) {
+            return (reason, None);
+        }
         let reason = match self.covering(path).map(|root| self.ceiling(root, path)).max() {
             None => "it lies outside the granted folders",
             Some(Access::None) => "it may hold credentials",
@@ -139,6 +142,17 @@ impl Rules {
             Some(Access::Write) => "it is granted read-only",
         };
         (reason, if needed == Access::Write { self.grant_to_write(path) } else { Some(Need::Read(path.into())) })
+    }
+
+    /// A grant of the one file that git first stumbles over would only lead to the next, or to a commit of half a tree.
+    fn explain_to_git(&self, path: &Path, needed: Access) -> Option<&'static str> {
+        let directory = path.ancestors().find(|above| above.ends_with(".git") && above.is_dir())?;
+        let work_tree = directory.parent()?;
+        if self.covering(work_tree).next().is_none() {
+            return Some("the repository reaches beyond the workspace; pass its top folder as --workspace");
+        }
+        let is_obeyed = needed == Access::Write && !self.is_history(path);
+        is_obeyed.then_some("git obeys it, so not even a confined git may change it; run that command yourself")
     }
 
     fn grant_to_write(&self, path: &Path) -> Option<Need> {

@@ -6,7 +6,8 @@ mod wants;
 
 use std::sync::Arc;
 
-use super::registry::Runtime;
+use super::registry::{Answer, Runtime, no_service};
+use super::script::base_name;
 use super::survey::Scanner;
 use super::{Context, embedded};
 use crate::Error;
@@ -30,6 +31,9 @@ const BUILTINS: &str = "\
     alias bg bind break caller case cd compgen complete compopt continue declare dirs disown done enable esac eval exit export \
     fc fg fi for function getopts help history in jobs let local mapfile popd pushd read readarray readonly return select set \
     shift shopt source times trap typeset ulimit umask unalias unset wait";
+
+/// The commands that a script reaches without a search, in bash too.
+const PART_OF_BASH: [&str; 10] = ["[", "bash", "echo", "false", "kill", "printf", "pwd", "sh", "test", "true"];
 
 fn is_builtin(name: &str) -> bool {
     BUILTINS.split(' ').any(|builtin| builtin == name)
@@ -58,6 +62,17 @@ impl Runtime for Shell {
 
     async fn launch(&self, context: &Context, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
         embedded::run("the shell", COMPONENT, context, call, process).await
+    }
+
+    /// `confined` lists the tools in whose place the user has granted the host's own.
+    async fn answer(&self, _: &Context, call: &Arc<Call>, topic: &str, _: Vec<u8>) -> Answer {
+        if topic != "confined" {
+            return Err(no_service(topic));
+        }
+        let grants = call.present_grants();
+        let mut names = Vec::from_iter(grants.confined_programs().map(base_name));
+        names.retain(|name| self.has_command(name) && !PART_OF_BASH.contains(name));
+        Ok(names.join(" ").into_bytes())
     }
 
     fn scanner(&self) -> Box<dyn Scanner> {

@@ -6,6 +6,7 @@ use crate::programs::Finder;
 
 /// They name no program and hold no credential, and leaving one out would change what is committed.
 const PASSED_ON: &str = r"^((user|author|committer)\.(name|email)|core\.(autocrlf|eol|excludesfile|attributesfile)|init\.defaultbranch|commit\.gpgsign)$";
+const PLACES: [&str; 5] = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM", "HOME", "XDG_CONFIG_HOME"];
 /// Upkeep goes on in the background, where it would be killed halfway.
 const OURS: &str = "[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n";
 
@@ -22,8 +23,8 @@ pub(super) struct Settings {
 pub(super) fn settings(finder: &Finder, workspace: &Path) -> Settings {
     let ask = || {
         let mut command = finder.helper(&finder.find("git").ok()?).ok()?;
-        command.envs(finder.trusted_variables(std::env::vars_os())).current_dir(workspace);
-        command.args(["config", "--null", "--show-scope", "--get-regexp", PASSED_ON]).output().ok()
+        command.envs(PLACES.iter().filter_map(|name| Some((name, std::env::var_os(name)?)))).current_dir(workspace);
+        command.args(["config", "--null", "--show-scope", "--show-origin", "--get-regexp", PASSED_ON]).output().ok()
     };
     let answer = ask().map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
     let home = std::env::home_dir().unwrap_or_default();
@@ -32,14 +33,17 @@ pub(super) fn settings(finder: &Finder, workspace: &Path) -> Settings {
     let (mut text, mut wants_signing) = (OURS.to_owned(), false);
 
     let mut fields = answer.split('\0');
-    while let Some((scope, setting)) = fields.next().zip(fields.next()) {
+    while let Some(((scope, origin), setting)) = fields.next().zip(fields.next()).zip(fields.next()) {
         // The repository's own are read inside, and may be a stranger's.
         let Some((key, value)) = setting.split_once('\n').filter(|_| matches!(scope, "system" | "global")) else {
             continue;
         };
         let Some((section, name)) = key.split_once('.') else { continue };
         if let Some((_, file)) = lists.iter_mut().find(|(list, _)| *list == name) {
-            *file = value.strip_prefix("~/").map_or_else(|| value.into(), |rest| home.join(rest));
+            // The program gets to read that file, so no guest may have chosen it.
+            if origin.strip_prefix("file:").is_some_and(|origin| finder.doubt(Path::new(origin)).is_none()) {
+                *file = value.strip_prefix("~/").map_or_else(|| value.into(), |rest| home.join(rest));
+            }
         } else if name == "gpgsign" {
             wants_signing = ["true", "yes", "on", "1"].contains(&value.to_lowercase().as_str());
         } else {

@@ -62,6 +62,8 @@ impl Setup {
         variables.insert("PATH".into(), search_path(variables.get("PATH"), &folders));
         // Another skill of the conversation could have put modules in the private home folder.
         variables.entry("PYTHONNOUSERSITE".into()).or_insert("1".into());
+        // A skill's folder is read-only, and each attempt would be told as a refusal.
+        variables.entry("PYTHONDONTWRITEBYTECODE".into()).or_insert("1".into());
         variables.extend(network_variables(&grants));
 
         let (user, group) = (geteuid().as_raw(), getegid().as_raw());

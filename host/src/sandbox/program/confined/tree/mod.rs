@@ -85,7 +85,12 @@ impl Tree {
         {
             return Err(Errno::ENOENT);
         }
-        self.enter(name, &path)
+        // Git would take all that it cannot see for deleted, and commit that.
+        let is_in_work_tree = |files: &Files| path::parent(&path).is_some_and(|it| files.is_partial_work_tree(it));
+        match self.enter(name, &path) {
+            Err(error) if error == Errno::ENOENT && is_in_work_tree(&self.files) => Err(Errno::EACCES),
+            found => found,
+        }
     }
 
     /// Tells the kernel of `name`, which it then holds until it forgets it.

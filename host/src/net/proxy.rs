@@ -2,7 +2,9 @@
 //!
 //! It makes no raw tunnel. It answers TLS itself, and each request inside goes through [`send`] like a guest's.
 
+use std::error::Error as _;
 use std::io;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures::stream::{FuturesUnordered, StreamExt, TryStreamExt};
@@ -15,7 +17,7 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::upgrade::OnUpgrade;
-use hyper_util::rt::TokioIo;
+use hyper_util::rt::{TokioIo, TokioTimer};
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader};
 use tokio::net::{TcpListener, TcpStream};
@@ -27,6 +29,8 @@ use crate::policy::Refusal;
 
 /// Further connections wait their turn.
 const MAX_CONNECTIONS: usize = 64;
+/// So that a client's idle connections make room for those that wait.
+const IDLE_TIME: Duration = Duration::from_secs(5);
 const BUFFER_BYTES: usize = 128 << 10;
 const TLS_HANDSHAKE: u8 = 0x16;
 
@@ -65,7 +69,11 @@ async fn connection(call: Caller<'_>, authority: &Authority, stream: TcpStream) 
             Ok(plain(StatusCode::OK, String::new()))
         }
     });
-    server().serve_connection(TokioIo::new(stream), service).with_upgrades().await.map_err(io::Error::other)?;
+    server()
+        .serve_connection(TokioIo::new(stream), service)
+        .with_upgrades()
+        .await
+        .map_err(|error| broken(call, error))?;
 
     let Some((to, upgrade)) = tunnel.into_inner() else { return Ok(()) };
     let mut stream = BufReader::new(TokioIo::new(upgrade.await.map_err(io::Error::other)?));
@@ -91,32 +99,30 @@ async fn inside(call: Caller<'_>, origin: &str, stream: impl AsyncRead + AsyncWr
             let reason = "only HTTP/1.1 and HTTPS leave the sandbox";
             call.ledger.note(&Refusal::new(format!("connect to {origin}"), reason, None), false);
         }
-        io::Error::other(error)
+        broken(call, error)
     })
+}
+
+/// The program sees only that its connection has closed, so the user is told why.
+fn broken(call: Caller<'_>, error: hyper::Error) -> io::Error {
+    match error.source().and_then(|cause| cause.downcast_ref()) {
+        None | Some(Fault::Refused(_)) => {}
+        Some(fault) => call.ledger.note(&Refusal::new("complete a request", fault.to_string(), None), false),
+    }
+    io::Error::other(error)
 }
 
 fn server() -> http1::Builder {
     let mut builder = http1::Builder::new();
-    builder.max_buf_size(BUFFER_BYTES).auto_date_header(false);
+    builder.max_buf_size(BUFFER_BYTES).auto_date_header(false).timer(TokioTimer::new()).header_read_timeout(IDLE_TIME);
     builder
 }
 
 /// An error closes the connection, so that the program cannot take a refusal for the server's own answer.
 async fn forward(call: Caller<'_>, url: String, request: http::Request<Incoming>) -> Result<Answer, Fault> {
-    match exchange(call, &url, request).await {
-        Err(fault @ Fault::Refused(_)) => Err(fault),
-        Err(fault) => {
-            call.ledger.note(&Refusal::new("complete a request", fault.to_string(), None), false);
-            Err(fault)
-        }
-        answered => answered,
-    }
-}
-
-async fn exchange(call: Caller<'_>, url: &str, request: http::Request<Incoming>) -> Result<Answer, Fault> {
     let (head, mut source) = request.into_parts();
     let headers: Vec<_> = head.headers.iter().map(|(name, value)| (name.as_str(), value.as_bytes())).collect();
-    let mut request = Request::new(head.method.as_str(), url, &headers)?;
+    let mut request = Request::new(head.method.as_str(), &url, &headers)?;
     let (mut body, mut held) = (Vec::new(), call.ledger.budget.memory.share());
     while let Some(frame) = source.frame().await {
         let frame = frame.map_err(|error| Fault::Broken(request.endpoint.clone(), error.to_string()))?;

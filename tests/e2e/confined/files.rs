@@ -146,3 +146,45 @@ fn a_workspace_in_the_system_s_folders_keeps_its_rules() {
         skill sh --with host:perl -c \"perl -pe '' a .env; perl -e 'mkdir q(made)'\"; ls";
     crate::undo::users::as_root(&World::with_probe(), script).ok().prints("seen\na\nmade\n");
 }
+
+#[test]
+fn hard_links_and_copies_lose_no_write() {
+    let source =
+        "open my $r, '<', 'a'; open my $w, '>', 'n'; syswrite $w, 1; link 'n', 'm'; syswrite $w, 2; unlink 'n';
+        syswrite $w, 3; show 'm'; link 'a', 'b'; open my $more, '>>', 'a'; syswrite $more, 'er'; print <$r>";
+    for flags in ["", "--dry-run"] {
+        perl(&furnished(), flags, source).ok().prints("123older");
+    }
+}
+
+#[test]
+fn a_database_loses_no_commit_beside_a_native_writer() {
+    let writer = "import sqlite3, sys, time
+done = 0
+while done < 40:
+    try:
+        db = sqlite3.connect('db', timeout=5); db.execute('insert into t values (1)'); db.commit(); done += 1
+    except sqlite3.OperationalError as error:
+        assert 'lock' in str(error), error
+    db.close(); time.sleep(0.005)
+    open('started', 'w')";
+    for mode in ["wal", "delete"] {
+        let world = World::new();
+        world.write("work/writer.py", writer);
+        let sql = |text| {
+            natively(
+                &world,
+                &format!("python3 -c \"import sqlite3; print(*sqlite3.connect('db').execute('{text}').fetchall())\""),
+            )
+        };
+        sql(format!("pragma journal_mode = {mode}"));
+        sql("create table t (a)".into());
+        let mut confined = sh_command(&world, "--with host:/usr/bin/python3", "python3 writer.py").spawn().unwrap();
+        while !world.has("work/started") && confined.try_wait().unwrap().is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        natively(&world, "/usr/bin/python3 writer.py");
+        Output::from(confined.wait_with_output().unwrap()).ok();
+        assert_eq!(sql("select count(*) from t".into()), "(80,)\n", "{mode}");
+    }
+}

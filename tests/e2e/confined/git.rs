@@ -83,6 +83,7 @@ fn undo_never_breaks_history_that_was_built_on_since() {
     for (since, is_undone) in [
         ("touch c; git status", true),
         ("git branch later", false),
+        ("git commit-graph write --reachable", false),
         ("git commit -q --allow-empty -m third", false),
         ("echo new > b; git add b", false),
     ] {

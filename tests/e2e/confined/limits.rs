@@ -42,3 +42,9 @@ fn shared_memory_is_the_only_other_place_to_write_and_it_is_small() {
     let source = "print eval { put $_->[0], 'x' x $_->[1]; 1 } // 0 for ['/dev/shm/a', 1000], ['/dev/shm/b', 70 << 20], ['/dev/a', 1], ['/a', 1]";
     perl(&World::new(), "", source).ok().prints("1000");
 }
+
+#[test]
+fn what_forks_share_counts_once() {
+    let source = "my $x = 'x'; $x x= 40 << 20; fork or last for 1..5; sleep 1; 1 while CORE::wait > 0";
+    perl(&World::new(), "--max-memory 120MiB", source).ok();
+}

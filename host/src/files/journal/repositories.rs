@@ -5,15 +5,18 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::FileName;
 use super::format::CallFile;
 use super::plan::{Plan, Task, Verdict};
 use super::tree::NodeId;
 use crate::files::rules::history::git_directory_of;
-use crate::files::state::{Found, State};
+use crate::files::state::Found;
 
 const USED_SINCE: &str = "git has been used here since; `undo --force` goes back all the same, and keeps the commits";
 /// What changes whenever something comes to refer to an object.
 const REFERENCES: [&str; 7] = ["HEAD", "index", "logs", "packed-refs", "refs", "reftable", "worktrees"];
+/// What changes when git lists its objects, or drops those that an earlier reference would need.
+const UPKEEP: [&str; 2] = ["objects/info", "objects/pack"];
 
 /// Has each repository's history restored all or not at all. With `force`, only the objects stay.
 pub(super) fn keep_whole(call: &CallFile, plan: &mut Plan, force: bool) {
@@ -36,7 +39,10 @@ pub(super) fn keep_whole(call: &CallFile, plan: &mut Plan, force: bool) {
             Verdict::Restore(task) => force && task.is_edited && !task.found.state.is_folder(),
             verdict => verdict.stays(),
         };
-        if !others.iter().any(is_edited) && !is_referred_to_since(call, &directory, &objects) {
+        let is_used = others.iter().any(is_edited)
+            || is_written_since(call, &directory, &UPKEEP)
+            || !objects.is_empty() && is_written_since(call, &directory, &REFERENCES);
+        if !is_used {
             continue;
         }
         if force {
@@ -54,7 +60,8 @@ pub(super) fn keep_whole(call: &CallFile, plan: &mut Plan, force: bool) {
 /// A mere `git status`, which editors run all the time, rewrites the times in the index. It is set aside all the same.
 fn overlook_refreshed_index(call: &CallFile, plan: &mut Plan, id: NodeId) {
     let node = &call.tree.nodes[id];
-    if node.is_made()
+    let is_rewritten = node.kept.is_some() && node.is_kept_whole() && call.tree.is_home(id);
+    if (node.is_made() || is_rewritten)
         && call.tree.site(id).name == "index"
         && plan[&id].stays()
         && let Ok(found) = Found::at(&call.tree.path(id))
@@ -65,15 +72,12 @@ fn overlook_refreshed_index(call: &CallFile, plan: &mut Plan, id: NodeId) {
     }
 }
 
-/// Whether someone else has written a reference since the call made the first of its `objects`.
-fn is_referred_to_since(call: &CallFile, directory: &Path, objects: &[NodeId]) -> bool {
-    let made = |id: &NodeId| match call.tree.nodes[*id].expected() {
-        State::File { modified, .. } => Some(std::time::SystemTime::from(*modified)),
-        _ => None,
-    };
-    let Some(since) = objects.iter().filter_map(made).min() else { return false };
+/// Whether someone else has written a file in one of the `places` of `directory` since the call began.
+fn is_written_since(call: &CallFile, directory: &Path, places: &[&str]) -> bool {
+    let name = call.path.file_name().and_then(|name| FileName::parse(name.to_str()?));
+    let Some(FileName { started, .. }) = name else { return false };
     let own: HashSet<_> = (0..call.tree.nodes.len()).map(|id| call.tree.path(id)).collect();
-    let files = REFERENCES.iter().flat_map(|name| walkdir::WalkDir::new(directory.join(name))).flatten();
+    let files = places.iter().flat_map(|name| walkdir::WalkDir::new(directory.join(name))).flatten();
     let mut strangers = files.filter(|file| file.file_type().is_file() && !own.contains(file.path()));
-    strangers.any(|file| file.metadata().is_ok_and(|found| found.modified().is_ok_and(|time| time > since)))
+    strangers.any(|file| file.metadata().is_ok_and(|found| found.modified().is_ok_and(|time| time > started)))
 }

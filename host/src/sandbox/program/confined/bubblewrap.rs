@@ -12,35 +12,55 @@ use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::net::unix::pipe::Receiver;
 
 use super::descriptors::sealed;
-use super::filter;
 use super::setup::Setup;
 use super::tree::LAST_MOUNT_POINT;
+use super::{Helpers, filter};
 use crate::sandbox::Process;
 
 /// None of these is the kind that bubblewrap only tries.
 const ISOLATION: &str = "--unshare-user --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup \
                          --disable-userns --cap-drop ALL --die-with-parent --hostname localhost --clearenv";
+/// Bubblewrap takes 9,000 words in all.
+const MAX_VARIABLES: usize = 2000;
 /// Of `/dev/shm`, the one place to write that is not among the call's files.
 const SHARED_MEMORY_BYTES: u64 = 64 << 20;
 
 /// What bubblewrap tells of its sandbox.
 pub(super) struct Reports(Lines<BufReader<Receiver>>);
 
-/// Makes `command` start `process` with `root` as its root folder. It waits until the returned pipe is closed.
+/// Ends the process group and the mount if the host dies: bubblewrap misses that in its first milliseconds.
+const WATCHDOG: &str = r#"(read -r _ < "/proc/self/fd/$1"; "$2" -uz -- "$3"; /bin/rmdir "$3"; kill -KILL 0) >/dev/null 2>&1 &
+shift 3; exec "$@""#;
+
+/// The host's ends of the pipes to bubblewrap.
+pub(super) struct Pipes {
+    pub reports: Reports,
+    /// The program starts when this is closed.
+    pub gate: PipeWriter,
+    /// Everything is killed when this is closed.
+    pub lifeline: PipeWriter,
+}
+
+/// Makes `command`, a shell, start `process` with `root` as its root folder.
 pub(super) fn prepare(
     command: &mut Command,
+    helpers: &Helpers,
     setup: &Setup,
     root: &Path,
     process: &Process,
-) -> io::Result<(Reports, PipeWriter)> {
-    let ((reports, to_reports), (from_gate, gate)) = (io::pipe()?, io::pipe()?);
+) -> io::Result<Pipes> {
+    let ((reports, to_reports), (from_gate, gate), (watched, lifeline)) = (io::pipe()?, io::pipe()?, io::pipe()?);
+    command.args(["-c", WATCHDOG, "sh", &watched.as_raw_fd().to_string()]);
+    command.args([&helpers.fusermount, root, &helpers.bwrap]);
     let root = root.to_str().ok_or_else(|| io::Error::other("the temporary folder's name is not UTF-8"))?;
-    let passed: [(&str, OwnedFd); 4] = [
+    let passed: [(&str, OwnedFd); 5] = [
         // Not on the command line, where other users could read the variables.
         ("--args", sealed(&options(setup, root, &process.cwd)?)?.into()),
         ("--seccomp", sealed(&filter::compile().map_err(io::Error::other)?)?.into()),
         ("--json-status-fd", to_reports.into()),
         ("--block-fd", from_gate.into()),
+        // So that the program does not get it.
+        ("--sync-fd", watched.into()),
     ];
     for (option, descriptor) in &passed {
         command.arg(option).arg(descriptor.as_raw_fd().to_string());
@@ -56,7 +76,7 @@ pub(super) fn prepare(
     };
     // SAFETY: between fork and exec the closure makes only system calls, and neither allocates nor locks.
     unsafe { command.pre_exec(pass_only_these) };
-    Ok((Reports(BufReader::new(Receiver::from_owned_fd(reports.into())?).lines()), gate))
+    Ok(Pipes { reports: Reports(BufReader::new(Receiver::from_owned_fd(reports.into())?).lines()), gate, lifeline })
 }
 
 /// Each ends in a zero byte.
@@ -70,6 +90,9 @@ fn options(setup: &Setup, root: &str, cwd: &str) -> io::Result<Vec<u8>> {
     add(&["--proc", LAST_MOUNT_POINT, "--chdir", cwd]);
     for (name, value) in setup.variables.iter().filter(|(name, _)| !name.is_empty() && !name.contains('=')) {
         add(&["--setenv", name, value]);
+    }
+    if setup.variables.len() > MAX_VARIABLES {
+        return Err(io::Error::other(format!("it can have {MAX_VARIABLES} variables; export fewer")));
     }
     // One would start an option of the guest's choice.
     if options.iter().any(|option| option.contains('\0')) {

@@ -17,13 +17,13 @@ mod tree;
 mod usage;
 
 use std::io::PipeWriter;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use self::bubblewrap::Reports;
+use self::bubblewrap::{Pipes, Reports};
 use self::mount::Mount;
 use self::setup::Setup;
 use self::tree::{Server, Tree};
@@ -70,14 +70,16 @@ impl Drop for DetachOnDrop {
 /// Runs `process`, whose first argument is a guest path. [`Error::Unsupported`] says why nothing can be confined here.
 pub(super) async fn run(call: &Arc<Call>, finder: Arc<Finder>, process: Process) -> Result<u8, Error> {
     let failed = || Error::io(format!("run {} confined", process.args[0]));
-    let Helpers { bwrap, fusermount } = Helpers::find(&finder)?;
+    let helpers = Helpers::find(&finder)?;
+    let fusermount = helpers.fusermount.clone();
     let (for_setup, for_mount) = ((call.clone(), finder.clone(), process.clone()), finder.clone());
     let (setup, (mount, device)) = tokio::try_join!(
         blocking(move || Setup::new(&for_setup.0, &for_setup.1, &for_setup.2)),
         blocking(move || Mount::new(for_mount, fusermount)),
     )?;
-    let mut command = finder.helper(&bwrap)?;
-    let (mut reports, gate) = bubblewrap::prepare(&mut command, &setup, &mount.path, &process).map_err(failed())?;
+    let mut command = finder.helper(Path::new("/bin/sh"))?;
+    let Pipes { mut reports, gate, lifeline: _lifeline } =
+        bubblewrap::prepare(&mut command, &helpers, &setup, &mount.path, &process).map_err(failed())?;
 
     let Setup { files, installations, authority, folder: _folder, .. } = setup;
     let ((stop, mut stopped), (is_mounted, until_mounted)) = (watch::channel(None), mpsc::channel());
@@ -93,7 +95,7 @@ pub(super) async fn run(call: &Arc<Call>, finder: Arc<Finder>, process: Process)
         biased;
         _ = stopped.wait_for(Option::is_some) => Ok(0),
         status = streams::run(command, &process.stdio, streams::Reach::Confined) => status,
-        error = attend(call, &finder, &bwrap, &authority, &mut reports, gate) => Err(error),
+        error = attend(call, &finder, &helpers.bwrap, &authority, &mut reports, gate) => Err(error),
     };
     drop(detach);
     // What it started may take a moment to die, and must change nothing once its parent goes on.
@@ -115,7 +117,7 @@ pub(super) async fn run(call: &Arc<Call>, finder: Arc<Finder>, process: Process)
 async fn attend(
     call: &Call,
     finder: &Finder,
-    bwrap: &std::path::Path,
+    bwrap: &Path,
     authority: &Authority,
     reports: &mut Reports,
     gate: PipeWriter,

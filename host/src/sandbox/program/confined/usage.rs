@@ -39,7 +39,12 @@ pub(super) async fn watch(sandbox: Pid, budget: &Budget) -> Stop {
     let mut held = budget.memory.share();
     loop {
         tokio::time::sleep(INTERVAL).await;
-        let usage = tokio::task::spawn_blocking(move || measure(sandbox)).await.unwrap_or_default();
+        let half = budget.limits.memory / 2;
+        let measure = move || {
+            let rough = measure(sandbox, false);
+            if rough.bytes > half { measure(sandbox, true) } else { rough }
+        };
+        let usage = tokio::task::spawn_blocking(measure).await.unwrap_or_default();
         if usage.tasks > MAX_TASKS {
             return Stop::Processes(MAX_TASKS);
         }
@@ -51,8 +56,8 @@ pub(super) async fn watch(sandbox: Pid, budget: &Budget) -> Stop {
     }
 }
 
-/// A process that has ended meanwhile counts for nothing.
-fn measure(sandbox: Pid) -> Usage {
+/// A process that has ended meanwhile counts for nothing. It is slow to count `shared_once` what forks have in common.
+fn measure(sandbox: Pid, shared_once: bool) -> Usage {
     let (mut usage, mut processes) = (Usage::default(), vec![sandbox.as_raw_nonzero().to_string()]);
     while let Some(process) = processes.pop()
         && usage.tasks <= MAX_TASKS
@@ -62,8 +67,11 @@ fn measure(sandbox: Pid) -> Usage {
             let read = |name| fs::read(task.path().join(name)).unwrap_or_default();
             usage.tasks += 1;
             // Threads share their memory, but one that has ended shows none.
+            if bytes == 0 && shared_once {
+                bytes = sum(&read("smaps_rollup"), &["Pss_Anon", "Pss_Shmem", "SwapPss"]);
+            }
             if bytes == 0 {
-                bytes = own_memory(&String::from_utf8_lossy(&read("status")));
+                bytes = sum(&read("status"), &["RssAnon", "RssShmem", "VmSwap", "VmPTE"]);
             }
             processes.extend(String::from_utf8_lossy(&read("children")).split_whitespace().map(str::to_owned));
         }
@@ -72,9 +80,10 @@ fn measure(sandbox: Pid) -> Usage {
     usage
 }
 
-/// All but the pages of files, which the kernel can drop.
-fn own_memory(status: &str) -> u64 {
+/// In bytes. No caller names the pages of files, which the kernel can drop.
+fn sum(status: &[u8], names: &[&str]) -> u64 {
+    let status = String::from_utf8_lossy(status);
     let fields = status.lines().filter_map(|line| line.split_once(':'));
-    let own = fields.filter(|(name, _)| ["RssAnon", "RssShmem", "VmSwap", "VmPTE"].contains(name));
+    let own = fields.filter(|(name, _)| names.contains(name));
     own.filter_map(|(_, value)| value.trim().strip_suffix(" kB")?.parse::<u64>().ok()).sum::<u64>() << 10
 }

@@ -1,6 +1,6 @@
 //! Sizes, modes, owners and times.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use fuser::{AccessFlags, Errno, FileAttr, FileType, INodeNo};
 use rustix::process::{getegid, geteuid};
@@ -63,8 +63,22 @@ impl Tree {
             if size.is_none() && (accessed.is_some() || modified.is_some()) {
                 self.checked(self.files.set_times(path, false, accessed, modified))?;
             }
+            self.follow(node, self.attributes_at(path)?.ino.0, true);
         }
         self.attributes(node, handle)
+    }
+
+    /// How long the kernel may go on believing what it was told of a node.
+    ///
+    /// Others may be changing the user's files, as several processes do with a database, so it must ask each time.
+    pub(super) fn trusted_for(&self, attributes: &FileAttr) -> Duration {
+        let is_installed =
+            || self.nodes.path(attributes.ino.0).is_ok_and(|path| self.check_not_installed(&path).is_err());
+        if attributes.kind == FileType::RegularFile && !is_installed() {
+            Duration::ZERO
+        } else {
+            Duration::from_secs(1)
+        }
     }
 
     /// Gives something new the mode that it was made with.

@@ -59,11 +59,27 @@ impl Tree {
     pub(super) fn open(&mut self, node: u64, flags: OpenFlags) -> Result<u64> {
         let how = how(flags);
         let file = match self.nodes.path(node) {
-            Ok(path) => self.open_path(&path, how)?,
+            // Someone else has just deleted it. On this error the kernel looks again, and may create it.
+            Ok(path) => {
+                self.open_path(&path, how).map_err(|it| if it == Errno::ENOENT { Errno::ESTALE } else { it })?
+            }
             // Through /proc/self/fd, a file can be opened again after it has been deleted.
             Err(gone) => self.handles.any_of(node).filter(|_| !how.truncate).ok_or(gone)?.clone(),
         };
+        self.follow(node, self.checked(file.stat())?.id.1, how.write);
         Ok(self.handles.add(node, file))
+    }
+
+    /// A file with several names, or any in a dry run, is copied before its first change. Its readers go along.
+    pub(super) fn follow(&mut self, node: u64, inode: u64, is_changed: bool) {
+        if is_changed
+            && self.nodes.follow(node, inode)
+            && self.handles.any_of(node).is_some()
+            && let Ok(copy) = self.nodes.path(node).and_then(|path| self.open_path(&path, Open::default()))
+        {
+            let readers = self.handles.files.values_mut().filter(|(own, file)| *own == node && !file.writable);
+            readers.for_each(|(_, file)| *file = copy.clone());
+        }
     }
 
     pub(super) fn create(&mut self, parent: u64, name: &OsStr, mode: u32, flags: OpenFlags) -> Result<(FileAttr, u64)> {

@@ -72,8 +72,11 @@ impl Tree {
         let is_enough = |holder: &Holder| holder.file.writable || lock.mode() != Mode::Exclusive || !given.writable;
         if !self.handles.lock_holders.get(&key).is_some_and(is_enough) {
             let reopen =
-                |path: String, read| self.open_path(&path, Open { read, write: given.writable, ..Open::default() });
-            let file = self.nodes.path(lock.node).and_then(|path| reopen(path, true)).unwrap_or(given);
+                |path: String| self.open_path(&path, Open { read: true, write: given.writable, ..Open::default() });
+            let file = self.nodes.path(lock.node).and_then(reopen).ok();
+            let is_same =
+                |file: &Arc<OpenFile>| file.stat().is_ok_and(|own| given.stat().is_ok_and(|it| it.id == own.id));
+            let file = file.filter(is_same).unwrap_or(given);
             self.handles.lock_holders.insert(key, Holder { file, ranges: HeldRanges::default() });
         }
         self.handles.lock_holders.get_mut(&key).ok_or(Errno::ENOLCK)

@@ -17,7 +17,15 @@ struct Node {
     /// `None` once it has been deleted or replaced.
     name: Option<Name>,
     kind: FileType,
+    /// The real file's.
+    inode: u64,
     lookups: u64,
+}
+
+impl Node {
+    fn is(&self, kind: FileType, inode: u64) -> bool {
+        self.kind == kind && (kind != FileType::RegularFile || self.inode == inode)
+    }
 }
 
 #[derive(Default)]
@@ -47,7 +55,7 @@ impl Nodes {
     /// Counts one lookup. A file gets its real `inode` as its number if it can, since git's index remembers that.
     pub fn look_up(&mut self, name: Name, kind: FileType, inode: u64) -> u64 {
         if let Some(&number) = self.by_name.get(&name)
-            && let Some(node) = self.by_number.get_mut(&number).filter(|node| node.kind == kind)
+            && let Some(node) = self.by_number.get_mut(&number).filter(|node| node.is(kind, inode))
         {
             node.lookups += 1;
             return number;
@@ -57,8 +65,13 @@ impl Nodes {
         self.made_up += 1;
         let number = if is_free { inode } else { FIRST_MADE_UP + self.made_up };
         self.by_name.insert(name.clone(), number);
-        self.by_number.insert(number, Node { name: Some(name), kind, lookups: 1 });
+        self.by_number.insert(number, Node { name: Some(name), kind, inode, lookups: 1 });
         number
+    }
+
+    /// Notes that the program's own change may have given a file a copy of its own. Returns whether it did.
+    pub fn follow(&mut self, number: u64, inode: u64) -> bool {
+        self.by_number.get_mut(&number).is_some_and(|node| std::mem::replace(&mut node.inode, inode) != inode)
     }
 
     pub fn forget(&mut self, number: u64, lookups: u64) {

@@ -14,8 +14,6 @@ use super::attributes::Changes;
 use super::locks::Lock;
 use super::{Result, Shared, Tree};
 
-/// How long the kernel may go on believing a name or its attributes. Each start of a program begins afresh.
-const TRUSTED_FOR: Duration = Duration::from_secs(1);
 const LOCK_RETRY: Duration = Duration::from_millis(10);
 const MAX_WRITE_BYTES: u32 = 1 << 20;
 /// What a listing gives in place of a number. Programs skip an entry whose number is 0.
@@ -42,16 +40,20 @@ impl Server {
         work(self.tree.lock().as_mut().ok_or(Errno::EIO)?)
     }
 
+    fn described(&self, work: impl FnOnce(&mut Tree) -> Result<FileAttr>) -> Result<(Duration, FileAttr)> {
+        self.with(|tree| work(tree).map(|attributes| (tree.trusted_for(&attributes), attributes)))
+    }
+
     fn entry(&self, reply: ReplyEntry, work: impl FnOnce(&mut Tree) -> Result<FileAttr>) {
-        match self.with(work) {
-            Ok(attributes) => reply.entry(&TRUSTED_FOR, &attributes, Generation(0)),
+        match self.described(work) {
+            Ok((time, attributes)) => reply.entry(&time, &attributes, Generation(0)),
             Err(error) => reply.error(error),
         }
     }
 
     fn attributes(&self, reply: ReplyAttr, work: impl FnOnce(&mut Tree) -> Result<FileAttr>) {
-        match self.with(work) {
-            Ok(attributes) => reply.attr(&TRUSTED_FOR, &attributes),
+        match self.described(work) {
+            Ok((time, attributes)) => reply.attr(&time, &attributes),
             Err(error) => reply.error(error),
         }
     }
@@ -195,7 +197,7 @@ impl Filesystem for Server {
     ) {
         match self.with(|tree| tree.create(parent.0, name, mode, OpenFlags(flags))) {
             Ok((attributes, handle)) => {
-                reply.created(&TRUSTED_FOR, &attributes, Generation(0), FileHandle(handle), FopenFlags::empty());
+                reply.created(&Duration::ZERO, &attributes, Generation(0), FileHandle(handle), FopenFlags::empty());
             }
             Err(error) => reply.error(error),
         }

@@ -116,7 +116,8 @@ def confined(bench):
         yield f"`git rev-parse HEAD` confined, among {name} files", added("git rev-parse HEAD > /dev/null")
         status = "git status --short; echo done"
         ours = [bench.binary, "sh", "--with", "host:git", "-c", status]
-        yield f"`git status` of {name} files", bench.pair({"spawn": ours}, {"spawn": ["bash", "-c", status]}, 1, rounds=3)
+        pair = bench.pair({"spawn": ours}, {"spawn": ["bash", "-c", status]}, 1, rounds=3)
+        yield f"`git status` of {name} files", pair
     os.chdir(bench.work)
 
 

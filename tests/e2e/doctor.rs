@@ -97,7 +97,7 @@ fn a_run_fails_for_the_cause_that_doctor_gave() {
         ("mystery.py", "no declared or well-known package holds the module `mystery_module`"),
         ("web.py", &format!("--allow-net {}", server.address)),
         ("slides.sh", "absent-office"),
-        ("tool.rb", "tool.rb needs ruby"),
+        ("tool.rb", "--with host:ruby"),
     ] {
         assert!(report.contains(cause), "{cause}\n{report}");
         assert_ne!(world.run(&["exec", "mixed", &format!("scripts/{script}")]).says(cause).code, Some(0));

@@ -26,7 +26,7 @@ fn nothing_outside_is_readable_until_it_is_granted() {
     let world = world();
     for kind in KINDS {
         for path in ["@/outside/secret.txt", "../outside/secret.txt", "@/work/../outside/secret.txt"] {
-            let flag = format!("--allow-read {}", world.at("outside/secret.txt"));
+            let flag = world.flag_to_read("outside/secret.txt");
             world.probe_as(kind, "", &format!("read {path}")).exits(1).never_shows("TOP SECRET").says(&flag);
             world.probe_as(kind, &flag, &format!("read {path}")).ok().prints("TOP SECRET");
             world.probe_as(kind, "--allow-read ../outside", &format!("read {path}")).ok().prints("TOP SECRET");
@@ -189,7 +189,7 @@ fn home_is_private_but_shows_what_was_granted_in_the_real_one() {
             world.probe_command("sdk", flags, "write /home/wasm-skill/x x ; read /home/wasm-skill/notes/a.txt");
         Output::from(command.env("HOME", world.path("home")).output().unwrap())
     };
-    run("").exits(1).says(&format!("--allow-read {}", world.at("home/notes/a.txt")));
+    run("").exits(1).says(&world.flag_to_read("home/notes/a.txt"));
     run("--allow-read @/home/notes").ok().prints("mine");
     assert!(!world.has("home/x"));
 }

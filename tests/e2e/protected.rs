@@ -39,7 +39,9 @@ fn a_folder_on_the_path_is_read_only_with_what_its_links_lead_to() {
     world.write("work/src/tool.sh", "").write("work/src/other.sh", "");
     link(&world, "../src/tool.sh", "work/bin/tool");
     let with_path = |entry: &str, flags: &str, steps: &str| {
-        Output::from(world.probe_command("sdk", flags, steps).env("PATH", entry).output().unwrap())
+        Output::from(
+            world.probe_command("sdk", flags, steps).env("PATH", format!("{entry}:/usr/bin")).output().unwrap(),
+        )
     };
     link(&world, "../work/src/linked.sh", "tools/linked");
     for (entry, steps) in [

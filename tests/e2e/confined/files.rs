@@ -2,6 +2,17 @@
 
 use super::*;
 
+/// Runs the guests' own tests again, with the same probe built as a native program.
+#[test]
+fn it_passes_the_tests_of_the_file_rules_that_guests_pass() {
+    // A program sets its own modes, and needs a shell to start it, which would not fit in that test's memory.
+    let for_guests = ["modes_survive_saving_by_rename", "remembered_names_count", "confined::", "tools::", "trust::"];
+    let mut tests = Command::new(std::env::current_exe().unwrap());
+    tests.args(["files::", "links::", "protected::"]).args(for_guests.into_iter().flat_map(|name| ["--skip", name]));
+    let output = Output::from(tests.env(crate::support::PROBE_CONFINED, "1").output().unwrap()).ok();
+    assert!(output.stdout.matches("... ok").count() > 40, "{output}");
+}
+
 #[test]
 fn it_reads_only_what_the_call_may() {
     let world = World::new();

@@ -20,6 +20,13 @@ pub fn preview1_probe() -> PathBuf {
     BUILT[0].clone()
 }
 
+/// The probe as a program of this machine.
+pub fn native_probe() -> PathBuf {
+    static BUILT: LazyLock<Vec<PathBuf>> =
+        LazyLock::new(|| build("host-tuple", &["-p", "guest-probe", "--bin", "plain-probe"]));
+    BUILT[0].clone()
+}
+
 fn build(target: &str, selection: &[&str]) -> Vec<PathBuf> {
     let output = Command::new(env!("CARGO"))
         .args(["build", "--profile", "guest", "--message-format", "json-render-diagnostics", "--target", target])
@@ -30,5 +37,6 @@ fn build(target: &str, selection: &[&str]) -> Vec<PathBuf> {
     assert!(output.status.success(), "run tests/run to set up: {}", String::from_utf8_lossy(&output.stderr));
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
     let files = messages.flat_map(|message| message.unwrap()["filenames"].as_array().cloned().unwrap_or_default());
-    files.filter_map(|file| file.as_str().filter(|file| file.ends_with(".wasm")).map(PathBuf::from)).collect()
+    let is_program = |file: &&str| file.ends_with(".wasm") || file.ends_with("/plain-probe");
+    files.filter_map(|file| file.as_str().filter(is_program).map(PathBuf::from)).collect()
 }

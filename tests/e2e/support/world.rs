@@ -8,7 +8,10 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 use wasm_skill::{Host, HostBuilder, Policy, Session};
 
-use super::{Output, guest, preview1_probe};
+use super::{Output, guest, native_probe, preview1_probe};
+
+/// If this variable is set, every kind of probe is a native program that runs confined.
+pub const PROBE_CONFINED: &str = "WASM_SKILL_TEST_CONFINED";
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -36,6 +39,9 @@ impl World {
     pub fn with_probe() -> Self {
         let world = Self::new();
         world.skill("probe", &[("asset.txt", "an asset")]);
+        if std::env::var_os(PROBE_CONFINED).is_some() {
+            world.write("skills/probe/confined.sh", r#"plain-probe "$@""#);
+        }
         for (name, built) in [("sdk", guest("probe")), ("plain", guest("plain-probe")), ("preview1", preview1_probe())]
         {
             world.write(&format!("skills/probe/{name}.wasm"), fs::read(built).unwrap());
@@ -50,6 +56,12 @@ impl World {
     /// An absolute path as text.
     pub fn at(&self, path: &str) -> String {
         self.path(path).to_str().unwrap().trim_end_matches('/').into()
+    }
+
+    /// The flag that a refusal to read the hidden file `path` names. A confined program gets no further than its folder.
+    pub fn flag_to_read(&self, path: &str) -> String {
+        let is_confined = std::env::var_os(PROBE_CONFINED).is_some();
+        format!("--allow-read {}", self.at(if is_confined { path.rsplit_once('/').unwrap().0 } else { path }))
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -105,7 +117,10 @@ impl World {
 
     /// `exec FLAGS probe KIND.wasm STEPS`, split at spaces, with `@` for the root folder.
     pub fn probe_command(&self, kind: &str, flags: &str, steps: &str) -> Command {
-        let line = format!("exec {flags} probe {kind}.wasm {steps}");
+        let line = match std::env::var_os(PROBE_CONFINED) {
+            None => format!("exec {flags} probe {kind}.wasm {steps}"),
+            Some(_) => format!("exec {flags} --with host:{} probe confined.sh {steps}", native_probe().display()),
+        };
         let args: Vec<_> = line.split_whitespace().map(|word| word.replace('@', &self.at(""))).collect();
         self.command(&args.iter().map(String::as_str).collect::<Vec<_>>())
     }

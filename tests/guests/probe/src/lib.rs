@@ -65,6 +65,18 @@ pub fn step(words: &[&str]) -> Step {
         ["link", from, to] => fs::hard_link(from, to)?,
         #[expect(deprecated, reason = "its replacement is not stable on WASI")]
         ["symlink", target, path] => fs::soft_link(target, path)?,
+        // Run natively, it has these without the SDK.
+        #[cfg(unix)]
+        ["chmod", mode, path] => {
+            fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(u32::from_str_radix(mode, 8)?))?
+        }
+        #[cfg(unix)]
+        ["child", ref steps @ ..] => {
+            match std::process::Command::new(std::env::current_exe()?).args(steps).status()?.code() {
+                Some(0) => {}
+                status => return Err(format!("the child exited with {}", status.unwrap_or(-1)).into()),
+            }
+        }
         ["connect", address] => drop(std::net::TcpStream::connect(address)?),
         ["sleep", ms] => std::thread::sleep(Duration::from_millis(ms.parse()?)),
         ["wait-for", path] => {

@@ -1,7 +1,7 @@
 //! The short-lived mount from which bubblewrap takes a program's root folder.
 //!
-//! It is detached as soon as bubblewrap has its own, so nothing else on the machine meets it and a killed host leaves
-//! none behind. The mount point is only ever removed as an empty folder: through a mount lie the user's files.
+//! It is detached as soon as bubblewrap has its own, so nothing else on the machine meets it and a killed host rarely
+//! leaves one. The mount point is only ever removed as an empty folder: through a mount lie the user's files.
 
 use std::fs;
 use std::os::fd::OwnedFd;

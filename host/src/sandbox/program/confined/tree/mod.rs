@@ -22,7 +22,7 @@ use self::content::Handles;
 use self::nodes::{Name, Nodes};
 pub(super) use self::requests::Server;
 use crate::files::{FileError, Files, HOME, path};
-use crate::policy::{Share, Stop};
+use crate::policy::{Refusal, Share, Stop};
 
 /// About what the host and the kernel hold for a name, beside its text.
 const NAME_BYTES: u64 = 512;
@@ -142,6 +142,8 @@ impl Tree {
         let ((name, path), from) = (self.name_to_change(parent, name)?, self.nodes.path(node)?);
         // On this error programs copy instead, which needs no grant to write the original.
         if !self.files.seems_writable(&from) {
+            let reason = "a second name would make it writable; copy the file instead";
+            self.files.ledger.note(&Refusal::new(format!("link {path} to {from}"), reason, None), true);
             return Err(Errno::EXDEV);
         }
         self.checked(self.files.hard_link(&from, false, &path))?;

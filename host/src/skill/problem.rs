@@ -13,7 +13,7 @@ pub enum Severity {
     Warning,
 }
 
-/// One result of [`validate`](super::validate).
+/// One result of [`validate`](crate::validate).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Problem {

@@ -17,7 +17,7 @@ fn an_ordinary_user_commits_runs_java_and_undoes_both() {
         as_nobody exec --with host:java s scripts/A.java; cat made
         as_nobody sh --with host:git -c 'git add -A; git commit -qm first; git log --format=%an'
         as_nobody undo >&2; as_nobody undo >&2";
-    crate::undo::users::as_root(&world, &script).ok().prints("java\nN\n");
+    crate::undo::users::as_root(&world, script).ok().prints("java\nN\n");
     assert_eq!(snapshot(&world), before);
 }
 

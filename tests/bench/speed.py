@@ -94,31 +94,29 @@ def native_packages(bench):
 
 
 def confined(bench):
-    def added(line):
-        """What one start adds, in a call that makes 20."""
-        loop = f"for n in {{1..20}}; do {line}; done; echo done"
-        ours = [bench.binary, "sh", "--with", "host:git", "--with", "host:perl", "-c", loop]
-        pair = bench.pair({"spawn": ours}, {"spawn": ["bash", "-c", loop]}, 1)
-        return f"{(pair.ours - pair.baseline) / 20 * 1000:.1f} ms more than natively"
-
-    def project(name, folders):
+    def project(folders):
+        root = bench.folder / f"project-{folders}"
         for number in range(folders * 100):
-            file = bench.folder / name / f"folder-{number // 100}" / f"file-{number}"
+            file = root / f"folder-{number // 100}" / f"file-{number}"
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text("text\n")
-        os.chdir(bench.folder / name)
-        commit = "git init -q && git add -A && git -c gc.auto=0 -c user.name=A -c user.email=a@example.com commit -qm A"
-        subprocess.run(commit, shell=True, check=True)
+        # Git reads a file again if it is no older than the index.
+        commit = "sleep 1; git init -q; git add -A; git -c gc.auto=0 -c user.name=A -c user.email=a@b.c commit -qm A"
+        subprocess.run(["bash", "-ec", commit], cwd=root, check=True)
+        return str(root)
+
+    def pair(root, program, script, rounds):
+        ours = [bench.binary, "sh", "--workspace", root, "--with", f"host:{program}", "-c", f"{script} && echo done"]
+        theirs = ["bash", "-c", f"cd '{root}' && {script} && echo done"]
+        return bench.pair({"spawn": ours}, {"spawn": theirs}, 1, rounds=rounds)
 
     for name, folders in [("100", 1), ("100,000", 1000)]:
-        project(name, folders)
-        yield f"Starting perl confined, among {name} files", added("perl -e 1")
-        yield f"`git rev-parse HEAD` confined, among {name} files", added("git rev-parse HEAD > /dev/null")
-        status = "git status --short; echo done"
-        ours = [bench.binary, "sh", "--with", "host:git", "-c", status]
-        pair = bench.pair({"spawn": ours}, {"spawn": ["bash", "-c", status]}, 1, rounds=3)
-        yield f"`git status` of {name} files", pair
-    os.chdir(bench.work)
+        root = project(folders)
+        for program, line in [("perl", "perl -e 1"), ("git", "git rev-parse HEAD")]:
+            starts = pair(root, program, f"for n in {{1..20}}; do {line} || exit; done", 7)
+            more = (starts.ours - starts.baseline) / 20 * 1000
+            yield f"Each of 20 starts of `{line}`, among {name} files", f"{more:.0f} ms more than natively"
+        yield f"`git status` of {name} files", pair(root, "git", "git status --short", 3)
 
 
 def process(bench):

@@ -131,7 +131,19 @@ fn parse() -> Result<Cli, clap::Error> {
     Ok(cli)
 }
 
+/// Each start of a confined program takes two buffers of just over 16 MiB, and touches little of them. Left to itself,
+/// glibc would soon take those from its heap and fill them with zeros, which nearly doubles the time of a start.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn map_large_buffers() {
+    for (setting, bytes) in [(libc::M_MMAP_THRESHOLD, 16 << 20), (libc::M_TRIM_THRESHOLD, 32 << 20)] {
+        // SAFETY: this only tunes the allocator, and no other thread exists yet.
+        unsafe { libc::mallopt(setting, bytes) };
+    }
+}
+
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    map_large_buffers();
     let cli = parse().unwrap_or_else(|error| error.exit());
     terminal::show_host_warnings();
     dispatch(cli).unwrap_or_else(|error| {

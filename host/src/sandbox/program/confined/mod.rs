@@ -89,7 +89,8 @@ pub(super) async fn run(call: &Arc<Call>, finder: Arc<Finder>, process: Process)
         drop(mount);
     });
     let tree = Arc::new(Mutex::new(Some(Tree::new(files, installations, stop.clone(), is_mounted))));
-    Server::start(Arc::clone(&tree), device).map_err(failed())?;
+    let served = Arc::clone(&tree);
+    blocking(|| Server::start(served, device).map_err(Error::io("serve a confined program's files"))).await?;
 
     let status = tokio::select! {
         biased;

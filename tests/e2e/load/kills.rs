@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use wasm_skill::{Error, Session};
 
 use super::size;
+use crate::support::World;
 use crate::undo::random::Random;
-use crate::undo::{furnished, tree};
+use crate::undo::{Tree, furnished, tree};
 
 /// Kills `command` somewhere in the time that it is likely to take. Returns whether it was still running.
 fn kill_midway(mut command: Command, random: &mut Random, likely: Duration) -> bool {
@@ -16,6 +17,15 @@ fn kill_midway(mut command: Command, random: &mut Random, likely: Duration) -> b
     std::thread::sleep(likely.mul_f64(random.0.f64()));
     child.kill().unwrap();
     child.wait().unwrap().code().is_none()
+}
+
+#[track_caller]
+fn assert_is(world: &World, expected: &Tree, seed: usize) {
+    let found = tree(world);
+    let brief = |tree: &Tree, path| tree.get(path).map(|(mode, bytes)| (format!("{mode:o}"), bytes.len()));
+    let differing = expected.keys().chain(found.keys()).filter(|path| expected.get(*path) != found.get(*path));
+    let differing: Vec<_> = differing.map(|path| (path, brief(expected, path), brief(&found, path))).collect();
+    assert!(differing.is_empty(), "seed {seed}: {differing:?}");
 }
 
 async fn undo_all(session: &Session, seed: usize) {
@@ -42,7 +52,7 @@ async fn a_killed_call_loses_no_original() {
         child.kill().unwrap();
         assert_eq!(child.wait().unwrap().code(), None, "seed {seed}");
         undo_all(&session, seed).await;
-        assert!(tree(&world) == start, "seed {seed}");
+        assert_is(&world, &start, seed);
         std::fs::remove_dir_all(world.path("state/journal")).unwrap();
     }
 }
@@ -69,10 +79,10 @@ async fn a_killed_apply_undo_or_redo_is_finished_by_the_next() {
             while let Ok(redone) = session.redo(None, false).await {
                 assert_eq!(redone.conflicts, [], "seed {seed}");
             }
-            assert!(tree(&world) == end, "seed {seed}");
+            assert_is(&world, &end, seed);
             kills += usize::from(kill_midway(world.command(&["undo"]), &mut random, likely));
             undo_all(&session, seed).await;
-            assert!(tree(&world) == start, "seed {seed}");
+            assert_is(&world, &start, seed);
         }
     }
 }

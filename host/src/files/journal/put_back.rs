@@ -21,9 +21,7 @@ impl Restoration<'_> {
         let node = &call.tree.nodes[id];
         let could_stay = task.found.state.is_file() && node.origin.state.is_file();
         let staged = path.with_file_name(call.tree.hidden_name(id, "new"));
-        if node.is_kept_whole() && Disk::stat(&staged)?.is_some() {
-            self.writer.perform(&Operation::Remove { path: staged.clone() })?;
-        }
+        self.remove_draft(call, id)?;
         // A program that has a database open would go on with the old file.
         let is_alone = task.found.stat.as_ref().is_some_and(|stat| stat.links == 1);
         let must_stay = could_stay && is_alone && (has_more_than_content(path) || is_database(path));
@@ -38,6 +36,16 @@ impl Restoration<'_> {
             }
         }
         if could_stay { self.rewrite(call, id, path, task) } else { Ok(()) }
+    }
+
+    /// Removes what a killed restore had begun to write in the node's place.
+    pub(super) fn remove_draft(&mut self, call: &CallFile, id: NodeId) -> io::Result<()> {
+        let node = &call.tree.nodes[id];
+        let path = call.tree.path_of(node.origin.home.clone()).with_file_name(call.tree.hidden_name(id, "new"));
+        if node.is_kept_whole() && matches!(Disk::stat(&path), Ok(Some(_))) {
+            self.writer.perform(&Operation::Remove { path })?;
+        }
+        Ok(())
     }
 
     /// In one step, so that a kill or a full disk leaves no half of it.

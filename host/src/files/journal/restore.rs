@@ -163,7 +163,9 @@ impl<'a> Restoration<'a> {
                         self.given_up.insert(path, reason.into());
                         self.not_back.insert(call.tree.original_path(id));
                     }
-                    if let Err(error) = call.set_status(id, Status::restored()) {
+                    if let Err(error) =
+                        self.remove_draft(call, id).and_then(|()| call.set_status(id, Status::restored()))
+                    {
                         self.note_failure(call, id, &error);
                     }
                 }

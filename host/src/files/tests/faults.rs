@@ -9,10 +9,11 @@ use crate::files::backend::faults::{Fault, with_fault};
 const FAULTS: [Fault; 3] = [Fault::Kill, Fault::Error(ErrorKind::Other), Fault::Error(ErrorKind::StorageFull)];
 
 /// Between them, every kind of record and every way back.
-const SCRIPTS: [&str; 4] = [
+const SCRIPTS: [&str; 5] = [
     "write a changed; append b more; chmod 700 d; mv d moved; truncate moved/e/b 66000; write new x; link new twin",
     "mv a t; mv b a; mv t b; write-at a 3 inside; rm l; mkdir l; mv e l/e; symlink b e",
     "rm d; write d file; write t saved; mv t a; rm b; mkdir b; write b/c x",
+    "write a first; mv a z",
     "mv d/e x; mv d x/d; mv a x/d/a; chmod 600 b; touch b",
 ];
 

@@ -29,7 +29,9 @@ impl Files {
     /// The same files and the same ledger, in `surroundings`. What the call has been granted comes first.
     pub fn surrounded(&self, surroundings: Surroundings) -> Self {
         let mut view = (*self.view()).clone();
-        view.rules.opens_history = surroundings.opens_history;
+        if surroundings.opens_history {
+            view.open_history();
+        }
         let installed = surroundings.installed.into_iter().map(|(guest, host)| (guest, Source::Installed(host)));
         let made = surroundings.made.into_iter().map(|(guest, host)| (guest, Source::Internal(host)));
         for (guest, source) in installed.chain(made) {

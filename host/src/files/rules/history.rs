@@ -68,7 +68,7 @@ mod tests {
 
     #[test]
     fn only_what_git_does_not_obey_is_history() {
-        let is_history = |name: &str| git_directory_of(&Path::new("/work/.git").join(name)).is_some();
+        let is_history = |name: &str| git_directory_of(&Path::new("/project/.git").join(name)).is_some();
         for name in ["HEAD.lock", "index", "objects/ab/cd", "refs/heads/config", "logs/HEAD", "packed-refs.new"] {
             assert!(is_history(name), "{name}");
         }

@@ -132,7 +132,9 @@ impl Rules {
         if needed == Access::Write && self.in_own_folder(path) {
             return ("a skill's own folder is always read-only", None);
         }
-        if let Some(reason) = self.explain_to_git(path, needed).filter(|_| self.opens_history) {
+        if self.opens_history
+            && let Some(reason) = self.explain_to_git(path, needed)
+        {
             return (reason, None);
         }
         let reason = match self.covering(path).map(|root| self.ceiling(root, path)).max() {

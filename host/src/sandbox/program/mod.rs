@@ -87,7 +87,9 @@ impl<'a> Program<'a> {
 
     /// Notes what would supply the command `name`, which a guest only looked for. That is told only if the call fails.
     pub fn suggest(call: &Call, cwd: &str, name: &str) {
-        if let Some(need) = need_to_run(call, cwd, name).filter(|_| !bare(name).contains('/')) {
+        if !bare(name).contains('/')
+            && let Some(need) = need_to_run(call, cwd, name)
+        {
             note_need(call, name, need, true);
         }
     }

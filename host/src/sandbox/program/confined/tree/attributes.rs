@@ -63,7 +63,7 @@ impl Tree {
             if size.is_none() && (accessed.is_some() || modified.is_some()) {
                 self.checked(self.files.set_times(path, false, accessed, modified))?;
             }
-            self.follow(node, self.attributes_at(path)?.ino.0, true);
+            self.follow(node, self.attributes_at(path)?.ino.0);
         }
         self.attributes(node, handle)
     }

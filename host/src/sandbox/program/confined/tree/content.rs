@@ -66,14 +66,15 @@ impl Tree {
             // Through /proc/self/fd, a file can be opened again after it has been deleted.
             Err(gone) => self.handles.any_of(node).filter(|_| !how.truncate).ok_or(gone)?.clone(),
         };
-        self.follow(node, self.checked(file.stat())?.id.1, how.write);
+        if how.write {
+            self.follow(node, self.checked(file.stat())?.id.1);
+        }
         Ok(self.handles.add(node, file))
     }
 
     /// A file with several names, or any in a dry run, is copied before its first change. Its readers go along.
-    pub(super) fn follow(&mut self, node: u64, inode: u64, is_changed: bool) {
-        if is_changed
-            && self.nodes.follow(node, inode)
+    pub(super) fn follow(&mut self, node: u64, inode: u64) {
+        if self.nodes.follow(node, inode)
             && self.handles.any_of(node).is_some()
             && let Ok(copy) = self.nodes.path(node).and_then(|path| self.open_path(&path, Open::default()))
         {

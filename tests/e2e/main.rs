@@ -30,6 +30,7 @@ mod locks;
 mod mcp;
 mod network;
 mod pdf;
+mod processes;
 mod programs;
 mod protected;
 mod python;

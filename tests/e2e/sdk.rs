@@ -42,6 +42,11 @@ fn a_skill_reads_its_own_files() {
 }
 
 #[test]
+fn a_child_runs_beside_the_skill() {
+    assert_eq!(exec(&world(), "converse").ok().json(), "hello! None Killed");
+}
+
+#[test]
 fn doc_comments_reach_the_host() {
     let shown = world().run(&["show", "tour"]).ok();
     assert!(shown.stdout.contains("Reads a file with the standard library."), "{shown}");

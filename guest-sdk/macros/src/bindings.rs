@@ -13,10 +13,12 @@ use wit_bindgen_rust::Opts;
 
 const HOST_WIT: [(&str, &str); 2] =
     [("skill.wit", include_str!("../wit/skill.wit")), ("locks.wit", include_str!("../wit/locks/locks.wit"))];
+/// With it, generated modules are named by version. So it is loaded only for a world that asks for it.
+const CHILDREN_WIT: (&str, &str) = ("skill-0.2.0.wit", include_str!("../wit/0.2.0/skill.wit"));
 /// What the SDK's own modules call.
 const SDK_WIT: &str = "package wasm-skill:sdk;
     world imports {
-        include wasm-skill:skill/imports@0.1.0;
+        include wasm-skill:skill/imports@0.2.0;
         include wasm-skill:locks/imports@0.1.0;
     }";
 const DEFAULT_PATH: &str = "wit/world.wit";
@@ -50,7 +52,7 @@ pub(crate) fn skill(Arguments { name, path }: &Arguments) -> syn::Result<TokenSt
     // Some editors start a file with a byte-order mark, which WIT's grammar does not allow.
     let text = text.trim_start_matches('\u{feff}');
 
-    let mut resolve = with_host_packages()?;
+    let mut resolve = with_host_packages(text)?;
     let package = load(&mut resolve, &file, text)?;
     let bindings = generate(resolve, package, "::wasm_skill_sdk")?;
     let (bytes, length) = (Literal::byte_string(text.as_bytes()), text.len());
@@ -78,14 +80,18 @@ pub(crate) fn skill(Arguments { name, path }: &Arguments) -> syn::Result<TokenSt
 }
 
 pub(crate) fn host() -> syn::Result<TokenStream> {
-    let mut resolve = with_host_packages()?;
+    let mut resolve = with_host_packages(SDK_WIT)?;
     let package = load(&mut resolve, "sdk.wit", SDK_WIT)?;
     generate(resolve, package, "crate")
 }
 
-fn with_host_packages() -> syn::Result<Resolve> {
+fn with_host_packages(world: &str) -> syn::Result<Resolve> {
     let mut resolve = Resolve::default();
-    for (file, text) in HOST_WIT {
+    let asks = world
+        .split("wasm-skill:skill/")
+        .skip(1)
+        .any(|rest| rest.trim_start_matches(char::is_alphabetic).starts_with("@0.2.0"));
+    for (file, text) in HOST_WIT.into_iter().chain(asks.then_some(CHILDREN_WIT)) {
         load(&mut resolve, file, text)?;
     }
     Ok(resolve)

@@ -28,5 +28,5 @@ fi
 
 export BUNDLED_LIBRARY=$here/dist
 export RQUICKJS_SYS_NO_WASI_SDK=1
-export CFLAGS_wasm32_wasip2="-O2 -isystem $headers -I. -include $here/stack-check.h"
+export CFLAGS_wasm32_wasip2="-O2 -isystem $headers -I. -include $here/local-time.h -include $here/stack-check.h"
 exec "${CARGO:-cargo}" "$@"

@@ -52,6 +52,8 @@ impl Args {
 
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let policy = args.sandbox.apply(Policy::new(args.project().unwrap_or(Path::new("."))))?;
+    // A client over HTTP may be anywhere.
+    let policy = if args.listen.is_none() { policy.local_time_zone() } else { policy };
     let server = Server::new(host.clone(), policy.clone()).implied_workspace(args.project().is_none());
     // Polled once, so that the handlers are in place before anyone learns that the server is up.
     let mut shutdown = interrupted().map(drop).boxed().shared();

@@ -86,7 +86,8 @@ impl Sandbox {
     /// A session under these flags, with no listener yet. On a terminal it asks for missing grants.
     pub fn session(&self, host: &Host) -> Result<SessionBuilder, Error> {
         let policy = self.workspace.as_ref().map_or_else(|| Policy::implied("."), |folder| Ok(Policy::new(folder)))?;
-        Ok(TerminalApprover::new().into_iter().fold(host.session(self.apply(policy)?), SessionBuilder::approver))
+        let session = host.session(self.apply(policy.local_time_zone())?);
+        Ok(TerminalApprover::new().into_iter().fold(session, SessionBuilder::approver))
     }
 
     /// Adds all flags but `--workspace` to `policy`.

@@ -37,9 +37,8 @@ pub(crate) enum Device {
     Null,
     Zero,
     Random,
-    Stdin,
-    Stdout,
-    Stderr,
+    /// The one with this number, in whichever process opens it.
+    Descriptor(u32),
 }
 
 impl Device {
@@ -48,10 +47,10 @@ impl Device {
             "null" => Self::Null,
             "zero" => Self::Zero,
             "random" | "urandom" => Self::Random,
-            "stdin" => Self::Stdin,
-            "stdout" => Self::Stdout,
-            "stderr" => Self::Stderr,
-            _ => return None,
+            "stdin" => Self::Descriptor(0),
+            "stdout" => Self::Descriptor(1),
+            "stderr" => Self::Descriptor(2),
+            other => Self::Descriptor(other.strip_prefix("fd/")?.parse().ok()?),
         })
     }
 }
@@ -69,6 +68,7 @@ pub(crate) struct Stat {
     /// Device and inode.
     pub id: (u64, u64),
     pub links: u64,
+    pub device: Option<Device>,
     pub accessed: SystemTime,
     pub modified: SystemTime,
     pub changed: SystemTime,
@@ -80,7 +80,7 @@ impl Stat {
     }
 
     pub fn of_device(device: Device) -> Self {
-        Self::made_up(Kind::Device, 0o666, &[device as u8])
+        Self { device: Some(device), ..Self::made_up(Kind::Device, 0o666, format!("{device:?}").as_bytes()) }
     }
 
     fn made_up(kind: Kind, mode: u32, name: &[u8]) -> Self {
@@ -94,6 +94,7 @@ impl Stat {
             owner: None,
             id,
             links: 1,
+            device: None,
             accessed: never,
             modified: never,
             changed: never,
@@ -124,6 +125,7 @@ impl From<&Metadata> for Stat {
             owner,
             id: (Portable::dev(metadata), Portable::ino(metadata)),
             links: Portable::nlink(metadata),
+            device: None,
             accessed: time(metadata.accessed()),
             modified: time(metadata.modified()),
             changed,

@@ -118,7 +118,7 @@ impl View {
             rules: Rules::new(roots, layout.own_folder, layout.protection),
             mounts: HashMap::new(),
             aliases: HashMap::new(),
-            ancestors: ["/".into(), "/dev".into()].into(),
+            ancestors: ["/".into(), "/dev".into(), "/dev/fd".into()].into(),
         };
         view.show_ancestors_of(&path::join(&workspace_path, "any"));
         view.mount(TMP, Source::Scratch(layout.scratch.clone(), OnceLock::new()));

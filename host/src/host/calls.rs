@@ -128,10 +128,12 @@ impl Session {
             programs: session.host.programs().clone(),
             links: Default::default(),
             launcher: session.runtimes.clone(),
+            family: Default::default(),
+            time_zone: session.policy.time_zone.clone(),
         });
         let stdio = call.stdio(io);
         let cwd = call.files.workspace().to_owned();
-        let process = Process { args, env: call.environment(), cwd, stdio: stdio.clone(), depth: 0 };
+        let process = Process::first(args, call.environment(), cwd, stdio.descriptors.clone());
         let ending =
             call.supervise(&stdio, cancel.as_ref(), work(call.clone(), process)).instrument(audit.span.clone()).await;
         let (time, memory) = (call.budget.clock.spent(), call.budget.memory.peak());

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub(crate) use self::context::{Context, Shared};
 use self::script::{Runner, base_name};
 use crate::Error;
-use crate::files::{FileError, path};
+use crate::files::{FileError, Kind, Stat, path};
 use crate::sandbox::{Call, Component, Launcher, Process, Program, need_for};
 
 /// Where scripts expect the system's programs. The sandbox's commands answer to a path in any of them.
@@ -44,6 +44,18 @@ impl Runtimes {
     async fn run_command(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
         let runtime = registry::for_process(call, &process).ok_or_else(|| not_found(&process.args[0]))?;
         runtime.launch(&self.context, call, process).await
+    }
+
+    async fn package_command(&self, call: &Call, parent: &Process, name: &str) -> Result<Option<Vec<String>>, Error> {
+        let mut process = parent.clone();
+        process.args = vec![name.to_owned()];
+        for runtime in registry::all() {
+            let found = runtime.package_command(&self.context, call, &process).await;
+            if let Some(start) = found.map_err(|error| noted(call, error))? {
+                return Ok(Some(start));
+            }
+        }
+        Ok(None)
     }
 
     async fn run_file(&self, call: &Arc<Call>, file: String, mut process: Process) -> Result<u8, Error> {
@@ -78,6 +90,9 @@ impl Runtimes {
 impl Launcher for Runtimes {
     async fn launch(&self, call: &Arc<Call>, mut process: Process) -> Result<u8, Error> {
         imports::check_links(call)?;
+        if let Some(file) = on_own_path(call, &process) {
+            process.args[0] = file;
+        }
         let (program, cwd) = (&process.args[0], &process.cwd);
         let Some(name) = command_name(program) else {
             let file = path::join(cwd, locate::script(call, cwd, program).trim_start_matches("./"));
@@ -85,6 +100,10 @@ impl Launcher for Runtimes {
         };
         if has_command(name) {
             process.args[0] = name.to_owned();
+            return self.run_command(call, process).await;
+        }
+        if let Some(start) = self.package_command(call, &process, name).await? {
+            process.args.splice(..1, start);
             return self.run_command(call, process).await;
         }
         // Instructions also say just `convert.py`, as if the skill's scripts were on the PATH.
@@ -111,12 +130,29 @@ impl Launcher for Runtimes {
         }
     }
 
+    async fn is_package_command(&self, call: &Call, process: &Process, name: &str) -> bool {
+        !name.contains('/') && self.package_command(call, process, name).await.is_ok_and(|found| found.is_some())
+    }
+
     async fn answer(&self, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Result<Vec<u8>, Error> {
         let (name, service) = topic.split_once('/').unwrap_or_default();
         let runtime =
             registry::all().find(|runtime| runtime.name() == name).ok_or_else(|| registry::no_service(topic))?;
         runtime.answer(&self.context, call, service, payload).await
     }
+}
+
+/// The script that a child's bare name means, if its `PATH` leads to one before it leads to the sandbox's command.
+fn on_own_path(call: &Call, process: &Process) -> Option<String> {
+    let name = Some(&process.args[0]).filter(|name| process.depth > 0 && !name.contains('/'))?;
+    let (_, folders) = process.env.iter().find(|(variable, _)| variable == "PATH")?;
+    let earlier = folders.split(':').take_while(|folder| !(PROGRAM_FOLDERS.contains(folder) && has_command(name)));
+    let files = earlier.filter(|folder| !PROGRAM_FOLDERS.contains(folder));
+    files.map(|folder| path::join(&path::join(&process.cwd, folder), name)).find(|file| {
+        let is_program = |stat: Stat| stat.kind == Kind::File && stat.mode & 0o111 != 0;
+        let head = || call.files.open_to_read(file).and_then(|opened| opened.read_at(0, 4));
+        call.files.stat(file, true).is_ok_and(is_program) && head().is_ok_and(|head| !script::is_native(&head))
+    })
 }
 
 /// Puts a refusal on the call's record.

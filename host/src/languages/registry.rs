@@ -35,6 +35,11 @@ pub(super) trait Runtime: Sync {
     /// Runs a command line whose `args[0]` is the base name of one of its commands.
     async fn launch(&self, context: &Context, call: &Arc<Call>, process: Process) -> Result<u8, Error>;
 
+    /// The command line that takes the place of `process.args[0]`, if a package of the call's provides that command.
+    async fn package_command(&self, _: &Context, _: &Call, _process: &Process) -> Result<Option<Vec<String>>, Error> {
+        Ok(None)
+    }
+
     /// Answers its guest. A script can forge any request.
     async fn answer(&self, _context: &Context, _call: &Arc<Call>, topic: &str, _payload: Vec<u8>) -> Answer {
         Err(no_service(topic))

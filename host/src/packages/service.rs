@@ -91,6 +91,11 @@ impl<R: Registry> Supply<'_, R> {
         self.certain.iter().chain(self.undecided.iter().map(|(_, spec)| spec)).cloned().collect()
     }
 
+    /// Those grants that cannot mean another ecosystem's package.
+    pub fn certain(&self) -> &[R::Spec] {
+        &self.certain
+    }
+
     /// Asks the user about those of `wanted` that need a grant and have none.
     pub async fn allow(&self, wanted: &[R::Spec]) -> Result<(), Error> {
         let is_missing = |spec: &&R::Spec| !spec.is_allowed_by(&self.certain) && !self.take_bare_name(spec);
@@ -157,6 +162,15 @@ impl<R: Registry> Supply<'_, R> {
     /// `spec` in the version that was [remembered](Self::remember), if one was.
     pub fn recall(&self, spec: R::Spec) -> R::Spec {
         self.service.named.lock().get(&self.named_by(&spec)).and_then(|text| R::Spec::parse(text)).unwrap_or(spec)
+    }
+
+    /// All that have been [remembered](Self::remember) for this skill.
+    pub fn remembered(&self) -> Vec<R::Spec> {
+        let named = self.service.named.lock();
+        let own = named
+            .iter()
+            .filter(|((skill, ecosystem, _), _)| *skill == self.call.skill_dir && *ecosystem == R::ECOSYSTEM);
+        own.filter_map(|(_, text)| R::Spec::parse(text)).collect()
     }
 
     fn named_by(&self, spec: &R::Spec) -> NamedBy {

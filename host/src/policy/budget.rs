@@ -81,6 +81,10 @@ impl Meter {
         Share { meter: self.clone(), amount: 0 }
     }
 
+    pub fn used(&self) -> u64 {
+        self.used.load(Relaxed)
+    }
+
     pub fn peak(&self) -> u64 {
         self.peak.load(Relaxed)
     }
@@ -93,6 +97,10 @@ pub(crate) struct Share {
 }
 
 impl Share {
+    pub fn amount(&self) -> u64 {
+        self.amount
+    }
+
     pub fn grow(&mut self, amount: u64) -> Result<(), Stop> {
         self.meter.spend(amount)?;
         self.amount += amount;
@@ -129,6 +137,13 @@ impl Clock {
     pub fn pause(&self) -> Pause<'_> {
         self.change(|state| state.pauses += 1);
         Pause(self)
+    }
+
+    /// Waits while the clock stands still.
+    pub async fn running(&self) {
+        while self.state.lock().pauses > 0 {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
     }
 
     pub fn spent(&self) -> Duration {

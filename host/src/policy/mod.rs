@@ -60,6 +60,7 @@ pub struct Policy {
     pub(crate) read_only: bool,
     pub(crate) dry_run: bool,
     pub(crate) offline: bool,
+    pub(crate) time_zone: Option<String>,
     pub(crate) grants: Grants,
     pub(crate) limits: Limits,
 }
@@ -73,6 +74,7 @@ impl Policy {
             read_only: false,
             dry_run: false,
             offline: false,
+            time_zone: None,
             grants: Grants::default(),
             limits: Limits::default(),
         }
@@ -117,6 +119,20 @@ impl Policy {
     pub fn offline(mut self, offline: bool) -> Self {
         self.offline = offline;
         self
+    }
+
+    /// Gives scripts a time zone, such as `Asia/Tokyo`, as their `TZ`. Default: UTC.
+    pub fn time_zone(mut self, name: impl Into<String>) -> Self {
+        self.time_zone = Some(name.into());
+        self
+    }
+
+    /// Gives scripts the time zone of this process, if it has one that they can be told.
+    pub fn local_time_zone(self) -> Self {
+        let named = jiff::tz::TimeZone::try_system().ok().and_then(|zone| zone.iana_name().map(str::to_owned));
+        let spelled_out = || std::env::var("TZ").ok().filter(|rule| jiff::tz::TimeZone::posix(rule).is_ok());
+        let is_utc = |name: &String| matches!(name.as_str(), "UTC" | "Etc/UTC");
+        Self { time_zone: named.or_else(spelled_out).filter(|name| !is_utc(name)), ..self }
     }
 
     /// Adds grants that every skill and tool of the session gets. Default: none.

@@ -29,6 +29,9 @@ pub enum Stop {
     /// A confined program had too many processes and threads.
     #[error("stopped at the limit of {0} processes and threads; have the program use fewer")]
     Processes(u64),
+    /// It needed too many children at once.
+    #[error("stopped at the limit of {0} children at once; have the script wait for some before it starts more")]
+    Children(u64),
     /// The guest crashed.
     #[error("the guest trapped: {0}")]
     Trap(String),
@@ -41,7 +44,8 @@ impl Stop {
     pub(crate) fn exit_code(&self) -> u8 {
         match self {
             Self::Time(_) => 124,
-            Self::Output(_) | Self::Written(_) | Self::OpenFiles(_) | Self::Depth(_) | Self::Processes(_) => 126,
+            Self::Output(_) | Self::Written(_) | Self::OpenFiles(_) | Self::Depth(_) => 126,
+            Self::Processes(_) | Self::Children(_) => 126,
             Self::Cancelled => 130,
             Self::Trap(_) => 134,
             Self::Memory(_) => 137,

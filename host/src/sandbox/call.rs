@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use super::process::{Family, Process};
 use super::stdio::{Io, Stdio};
 use super::{Cancel, Ending, unless_cancelled};
 use crate::Error;
@@ -33,6 +34,9 @@ pub(crate) trait Launcher: Send + Sync {
     /// A path under which `launch` finds the command `name`.
     fn which(&self, call: &Call, name: &str) -> Option<String>;
 
+    /// Whether a package that `process` may use has the command `name`.
+    async fn is_package_command(&self, call: &Call, process: &Process, name: &str) -> bool;
+
     /// Answers a request that one of the host's own interpreters made. A script can forge one.
     async fn answer(&self, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Result<Vec<u8>, Error>;
 }
@@ -55,19 +59,9 @@ pub(crate) struct Call {
     /// The links that leave the skill's folder, once something has needed to know.
     pub links: OnceLock<Links>,
     pub launcher: Arc<dyn Launcher>,
-}
-
-/// What one guest starts with.
-#[derive(Clone)]
-pub(crate) struct Process {
-    /// The program, then its arguments.
-    pub args: Vec<String>,
-    pub env: Vec<(String, String)>,
-    /// An absolute guest path.
-    pub cwd: String,
-    pub stdio: Stdio,
-    /// How many ancestors it has.
-    pub depth: u32,
+    pub family: Family,
+    /// What guests get as `TZ`.
+    pub time_zone: Option<String>,
 }
 
 impl Call {
@@ -91,8 +85,9 @@ impl Call {
             ("USER", "wasm-skill"),
         ];
         let own = self.skill_dir.as_deref().map(|folder| ("CLAUDE_SKILL_DIR", folder));
+        let zone = self.time_zone.as_deref().map(|zone| ("TZ", zone));
         let mut env: BTreeMap<String, String> =
-            usual.into_iter().chain(own).map(|(k, v)| (k.into(), v.into())).collect();
+            usual.into_iter().chain(own).chain(zone).map(|(k, v)| (k.into(), v.into())).collect();
         env.extend(self.grants.variables());
         env.into_iter().collect()
     }
@@ -122,7 +117,7 @@ impl Call {
         refusal.into()
     }
 
-    /// Drives `work`, which writes to `stdio`, until it ends, the time is up or it is cancelled.
+    /// Drives `work` and its children, which write to `stdio`, until they end, the time is up or it is cancelled.
     pub async fn supervise(
         &self,
         stdio: &Stdio,
@@ -134,7 +129,12 @@ impl Call {
             stdio.stderr.drained().await;
         };
         let finished = async {
-            let ending = work.await;
+            let first = async {
+                let ending = work.await;
+                stdio.descriptors.close_all();
+                ending
+            };
+            let ending = self.family.raise(first).await;
             drained().await;
             ending
         };

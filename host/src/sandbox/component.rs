@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use bytesize::ByteSize;
-use wasi_preview1_component_adapter_provider as adapter;
 
 use super::engine::weight::{Excess, MAX_MEMORY, MAX_STEPS, Weight};
 use super::engine::{Compiled, Engine, Source};
 use super::interface::Interface;
-use super::{Call, blocking};
+use super::{Call, blocking, preview1};
 use crate::Error;
 use crate::event::Events;
 use crate::policy::Share;
@@ -129,7 +128,7 @@ struct Inspected {
 impl Inspected {
     fn new(engine: &Engine, name: String, bytes: Vec<u8>, sidecar_wit: Option<&str>) -> Result<Self, Error> {
         let bytes = as_component(&name, bytes)?;
-        let key = blake3::hash(&bytes);
+        let key = blake3::Hasher::new().update(preview1::EXIT_WIT.as_bytes()).update(&bytes).finalize();
         let weight = if engine.has(&key.to_hex()) { Ok(Weight::default()) } else { Weight::of(&bytes) };
         let refuse = |excess| Error::Unsupported(format!("{name} cannot be compiled: {excess}"));
         let weight = match weight {
@@ -193,16 +192,9 @@ fn as_component(name: &str, bytes: Vec<u8>) -> Result<Vec<u8>, Error> {
         bytes
     } else if wasmparser::Parser::is_core_wasm(&bytes) {
         // Wasmtime's own preview 1 linker would bypass our filesystem.
-        wit_component::ComponentEncoder::default()
-            .module(&bytes)
-            .and_then(|encoder| {
-                let command = adapter::WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER;
-                encoder.adapter(adapter::WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, command)
-            })
-            .and_then(|mut encoder| encoder.encode())
-            .map_err(|error| {
-                unsupported(format!("is a core module, but not a WASI preview 1 command with `_start`: {error:#}"))
-            })?
+        preview1::adapt(&bytes).map_err(|error| {
+            unsupported(format!("is a core module, but not a WASI preview 1 command with `_start`: {error:#}"))
+        })?
     } else if bytes.starts_with(b"version https://git-lfs") {
         return Err(unsupported("is a Git LFS pointer; run `git lfs pull` to get the real file".into()));
     } else {

@@ -9,7 +9,7 @@ use wasmtime_wasi::I32Exit;
 use wasmtime_wasi::p2::bindings::Command;
 
 use super::engine::Compiled;
-use super::guest::{Guest, bindings};
+use super::guest::{BrokenPipe, Guest, bindings};
 use super::interface::Function;
 use super::{Call, Ending, Process};
 use crate::Error;
@@ -18,6 +18,7 @@ use crate::policy::Stop;
 impl Compiled {
     /// Runs a guest that exports `wasi:cli/run`.
     pub async fn run_command(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
+        let _seat = call.family.seat(&process, &call.budget).await?;
         let mut store = self.store(call, process);
         let run = async {
             let instance = self.instantiate(&mut store).await?;
@@ -30,8 +31,10 @@ impl Compiled {
     /// Runs one of the host's own interpreters.
     pub async fn run_interpreter(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
         let (args, env, cwd) = (process.args.clone(), process.env.clone(), process.cwd.clone());
+        let _seat = call.family.seat(&process, &call.budget).await?;
         let mut store = self.store(call, process);
         store.data_mut().knows_working_dir = true;
+        store.data_mut().survives_broken_pipe = true;
         let run = async {
             let instance = self.instantiate(&mut store).await?;
             bindings::Interpreter::new(&mut store, &instance)?.call_interpret(&mut store, &args, &env, &cwd).await
@@ -47,7 +50,10 @@ impl Compiled {
         function: &Function,
         arguments: &[Val],
     ) -> Result<Ending, Error> {
+        let _seat = call.family.seat(&process, &call.budget).await?;
         let mut store = self.store(call, process);
+        // It has a result to give, whatever becomes of its children.
+        store.data_mut().survives_broken_pipe = true;
         let mut results = vec![Val::Bool(false); function.result_count()];
         let run = async {
             let instance = self.instantiate(&mut store).await?;
@@ -75,8 +81,16 @@ impl Compiled {
         let ticking = self.ticker.keep_ticking();
         store.epoch_deadline_callback(move |store| {
             let _ = &ticking;
-            store.data().call.budget.clock.left()?;
-            Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
+            let (budget, is_helper) = (store.data().call.budget.clone(), store.data().process.life.is_helper);
+            budget.clock.left()?;
+            let give_way = async move {
+                tokio::task::yield_now().await;
+                // Or one process could stop the clock for the others.
+                if !is_helper {
+                    budget.clock.running().await;
+                }
+            };
+            Ok(UpdateDeadline::YieldCustom(1, Box::pin(give_way)))
         });
         store.set_epoch_deadline(1);
         store
@@ -92,6 +106,9 @@ impl Compiled {
 fn exit_status(call: &Call, error: wasmtime::Error) -> Result<u8, Error> {
     if let Some(I32Exit(status)) = error.downcast_ref() {
         return Ok(*status as u8);
+    }
+    if error.is::<BrokenPipe>() {
+        return Ok(141);
     }
     // When the heap of exceptions may not grow, Wasmtime does not pass on why.
     if error.is::<GcHeapOutOfMemory<()>>() {

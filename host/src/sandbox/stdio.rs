@@ -1,4 +1,4 @@
-//! A guest's stdin, stdout and stderr.
+//! A call's stdin, stdout and stderr.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -7,12 +7,10 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use wasmtime_wasi::cli::StdinStream;
-use wasmtime_wasi::p2::{
-    DynInputStream, DynOutputStream, InputStream, OutputStream, Pollable, StreamError, StreamResult,
-};
+use wasmtime_wasi::p2::{DynInputStream, InputStream, Pollable, StreamError, StreamResult};
 
-use super::Cancel;
 use super::feed::Feed;
+use super::{Cancel, Channel, Descriptors};
 use crate::policy::{Budget, Meter, Share, Stop};
 
 /// The most that a guest moves through a stream in one step.
@@ -76,14 +74,16 @@ impl Io {
             let target = writer.map_or_else(|| Target::Buffer(Mutex::default()), |w| Target::Relay(Relay::new(w)));
             Sink(Arc::new((target, Cost::Output(budget.output.clone()))))
         };
-        Stdio { stdin: self.stdin, stdout: sink(self.stdout), stderr: sink(self.stderr) }
+        let (stdout, stderr) = (sink(self.stdout), sink(self.stderr));
+        let channels = [Channel::Source(self.stdin), Channel::Sink(stdout.clone()), Channel::Sink(stderr.clone())];
+        Stdio { descriptors: Descriptors::standard(budget, channels), stdout, stderr }
     }
 }
 
-/// The three streams of one guest. A clone shares them.
-#[derive(Clone)]
+/// The streams of one call.
 pub(crate) struct Stdio {
-    pub stdin: Source,
+    /// Those of its first process.
+    pub descriptors: Descriptors,
     pub stdout: Sink,
     pub stderr: Sink,
 }
@@ -98,6 +98,19 @@ pub(crate) enum Source {
 impl Source {
     pub fn bytes(bytes: Vec<u8>) -> Self {
         Self::Bytes(Unread(Arc::new(Mutex::new(bytes.into()))))
+    }
+
+    /// Bytes that count as the call's memory for as long as they are held.
+    pub fn counted(bytes: Vec<u8>, budget: &Budget) -> Result<Self, Stop> {
+        struct Counted(Vec<u8>, #[expect(dead_code, reason = "it is held until it is dropped")] Share);
+        impl AsRef<[u8]> for Counted {
+            fn as_ref(&self) -> &[u8] {
+                &self.0
+            }
+        }
+        let mut held = budget.memory.share();
+        held.grow(bytes.len() as u64)?;
+        Ok(Self::Bytes(Unread(Arc::new(Mutex::new(Bytes::from_owner(Counted(bytes, held)))))))
     }
 
     pub fn stream(&self) -> DynInputStream {
@@ -151,15 +164,19 @@ enum Cost {
 
 impl Sink {
     /// Collects a child's output for its parent. Nobody else sees it, so it counts as memory and not as output.
-    pub fn pipe(budget: &Budget) -> Self {
+    pub fn collector(budget: &Budget) -> Self {
         Self(Arc::new((Target::Buffer(Mutex::default()), Cost::Memory(Mutex::new(budget.memory.share())))))
     }
 
-    pub fn stream(&self) -> DynOutputStream {
-        Box::new(self.clone())
+    /// How much may be sent now, unless its reader has left.
+    pub fn room(&self) -> Option<usize> {
+        let Target::Relay(relay) = &self.0.0 else { return Some(CHUNK) };
+        let queue = relay.queue.borrow();
+        (!queue.closed).then_some(if queue.busy { 0 } else { CHUNK })
     }
 
     /// Whether the two are one stream.
+    #[cfg(unix)]
     pub fn is(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -191,32 +208,6 @@ impl Sink {
             Target::Buffer(buffer) => std::mem::take(&mut buffer.lock()),
             Target::Relay(_) => Vec::new(),
         }
-    }
-}
-
-impl OutputStream for Sink {
-    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.send(&bytes).map_err(|stop| StreamError::Trap(stop.into()))
-    }
-
-    fn flush(&mut self) -> StreamResult<()> {
-        Ok(())
-    }
-
-    fn check_write(&mut self) -> StreamResult<usize> {
-        let Target::Relay(relay) = &self.0.0 else { return Ok(CHUNK) };
-        match *relay.queue.borrow() {
-            Queue { closed: true, .. } => Err(StreamError::Closed),
-            Queue { busy: true, .. } => Ok(0),
-            _ => Ok(CHUNK),
-        }
-    }
-}
-
-#[async_trait::async_trait]
-impl Pollable for Sink {
-    async fn ready(&mut self) {
-        self.drained().await;
     }
 }
 

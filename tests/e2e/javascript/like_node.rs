@@ -43,6 +43,11 @@ fn children() {
 }
 
 #[test]
+fn children_that_run_beside_their_parent() {
+    compare("processes.js");
+}
+
+#[test]
 fn paths_urls_and_utilities() {
     compare("library.mjs");
 }

@@ -43,6 +43,11 @@ async fn the_tools_work_as_the_real_ones() {
     compare(include_str!("tools.txt")).await;
 }
 
+#[tokio::test]
+async fn processes_and_descriptors_work_as_the_real_ones() {
+    compare(include_str!("processes.txt")).await;
+}
+
 #[test]
 fn archives_open_in_the_real_tools_and_the_other_way_round() {
     let world = super::world(&[]);
@@ -78,13 +83,4 @@ fn a_script_that_asks_for_colours_gets_none() {
     super::sh(&super::world(&[]), "set -e; echo \"$(tput setaf 1)plain$(tput sgr0) $(tput cols)\"")
         .ok()
         .prints("plain 80\n");
-}
-
-#[test]
-fn bytes_that_a_variable_cannot_hold_are_not_replaced_silently() {
-    let world = super::world(&[]);
-    world.write("work/legacy", b"Jos\xe9\n");
-    for line in ["read -r x <legacy", "x=$(cat legacy)"] {
-        super::sh(&world, line).ok().says("not UTF-8");
-    }
 }

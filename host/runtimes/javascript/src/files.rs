@@ -69,7 +69,8 @@ fn open(ctx: Ctx<'_>, path: String, follow: bool, how: u8, access: u8) -> Result
     let (how, access) = (OpenFlags::from_bits_truncate(how), DescriptorFlags::from_bits_truncate(access));
     let file = on_root(&ctx, |root| root.open_at(following(follow), &path, how, access))?;
     OPEN.with_borrow_mut(|open| {
-        let fd = open.last_key_value().map_or(3, |(last, _)| last + 1);
+        // Above those that a parent may have passed on.
+        let fd = open.last_key_value().map_or(256, |(last, _)| last + 1);
         open.insert(fd, file);
         Ok(fd)
     })

@@ -1,19 +1,17 @@
-//! The host's own interfaces: children, HTTP, file modes and services.
+//! The host's own interfaces: HTTP, file modes and services.
 
 use rquickjs::convert::List;
 use rquickjs::{Ctx, Error, IntoJs, Object, Result};
 
 use crate::wasm_skill::runtime::{requests, services};
-use crate::wasm_skill::skill::process::{self, Command, Input, Output};
-use crate::wasm_skill::skill::types::Failure;
-use crate::wasm_skill::skill::{context, http, modes};
+use crate::wasm_skill::skill0_1_0::types::Failure;
+use crate::wasm_skill::skill0_1_0::{context, http, modes, process};
 use crate::{Bytes, define};
 
 type Pairs = Vec<List<(String, String)>>;
 
 pub fn add_to(native: &Object<'_>) -> Result<()> {
     define!(native, {
-        "run": run,
         "startRequest": start_request,
         "nextResponse": next_response,
         "cancelRequest": requests::cancel,
@@ -39,33 +37,12 @@ fn cause(failure: Failure) -> Cause {
     })
 }
 
-fn throw(ctx: &Ctx<'_>, failure: Failure) -> Error {
+pub fn throw(ctx: &Ctx<'_>, failure: Failure) -> Error {
     cause(failure).into_js(ctx).map_or_else(|error| error, |pair| ctx.throw(pair))
 }
 
-fn tuples(pairs: Pairs) -> Vec<(String, String)> {
+pub fn tuples<A, B>(pairs: Vec<List<(A, B)>>) -> Vec<(A, B)> {
     pairs.into_iter().map(|List(pair)| pair).collect()
-}
-
-fn run(command: Object<'_>) -> Result<List<(u8, Bytes, Bytes)>> {
-    let output = |name: &str| -> Result<Output> {
-        Ok(match command.get::<_, String>(name)?.as_str() {
-            "inherit" => Output::Inherit,
-            "merge" => Output::Merge,
-            _ => Output::Capture,
-        })
-    };
-    let finished = process::run(&Command {
-        program: command.get("program")?,
-        args: command.get("args")?,
-        env: Some(tuples(command.get("env")?)),
-        cwd: command.get("cwd")?,
-        stdin: command.get::<_, Option<Bytes>>("stdin")?.map_or(Input::Inherit, |Bytes(bytes)| Input::Bytes(bytes)),
-        stdout: output("stdout")?,
-        stderr: output("stderr")?,
-    });
-    let finished = finished.map_err(|failure| throw(command.ctx(), failure))?;
-    Ok(List((finished.status, Bytes(finished.stdout), Bytes(finished.stderr))))
 }
 
 fn start_request(request: Object<'_>) -> Result<u32> {
@@ -83,8 +60,8 @@ type Response = List<(u16, String, Pairs, Bytes)>;
 type Cause = List<(&'static str, String)>;
 type Ended = List<(u32, Option<Response>, Option<Cause>)>;
 
-fn next_response(milliseconds: f64) -> Option<Ended> {
-    Some(List(match requests::next(milliseconds.ceil() as u32)? {
+fn next_response() -> Option<Ended> {
+    Some(List(match requests::next(0)? {
         (id, Ok(http::Response { status, url, headers, body })) => {
             (id, Some(List((status, url, headers.into_iter().map(List).collect(), Bytes(body)))), None)
         }

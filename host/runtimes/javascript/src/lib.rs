@@ -6,13 +6,15 @@ mod codecs;
 mod engine;
 mod files;
 mod host;
+mod processes;
 mod stdio;
+mod zone;
 
 use rquickjs::convert::List;
 use rquickjs::{CatchResultExt, Context, Ctx, FromJs, Function, IntoJs, Object, Result, Runtime, TypedArray, Value};
 
 wit_bindgen::generate!({
-    path: ["../../../wit", "../../../wit/locks", "../wit"],
+    path: ["../../../wit", "../../../wit/0.2.0", "../../../wit/locks", "../wit"],
     world: "wasm-skill:runtime/interpreter",
     generate_all,
 });
@@ -65,7 +67,9 @@ fn boot(ctx: &Ctx<'_>, args: Vec<String>, env: Vec<(String, String)>, cwd: Strin
     engine::add_to(&native)?;
     files::add_to(&native)?;
     host::add_to(&native)?;
+    processes::add_to(&native)?;
     stdio::add_to(&native)?;
+    zone::add_to(&native)?;
     let boot: Option<Function> = engine::library(ctx.clone(), "boot".into())?;
     boot.ok_or_else(|| throw(ctx, "this build has no library: build it through cargo.sh"))?.call((native,))
 }

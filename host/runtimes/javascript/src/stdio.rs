@@ -1,10 +1,8 @@
-//! The standard streams, waiting and exiting.
+//! The standard streams and exiting.
 
 use rquickjs::{Ctx, Object, Result};
 use wasip2::cli::{exit, stderr, stdin, stdout, terminal_stderr, terminal_stdin, terminal_stdout};
-use wasip2::clocks::monotonic_clock;
 use wasip2::filesystem::types::{ErrorCode, filesystem_error_code};
-use wasip2::io::poll::poll;
 use wasip2::io::streams::{InputStream, OutputStream, StreamError};
 
 use crate::{Bytes, define, throw};
@@ -18,7 +16,6 @@ pub fn add_to(native: &Object<'_>) -> Result<()> {
     define!(native, {
         "print": print,
         "readStdin": |ctx: Ctx<'_>, length: u32| STDIN.with(|stream| read(&ctx, stream, length)),
-        "wait": wait,
         "isTerminal": is_terminal,
         "exit": |status: u8| exit::exit_with_code(status),
     });
@@ -61,16 +58,6 @@ fn failure(ctx: &Ctx<'_>, error: StreamError) -> rquickjs::Error {
         StreamError::LastOperationFailed(error) => filesystem_error_code(&error).unwrap_or(ErrorCode::Io),
     };
     throw(ctx, code.name())
-}
-
-/// Sleeps until the time is up or, if asked, until stdin can be read. Says whether it can.
-fn wait(milliseconds: f64, for_stdin: bool) -> bool {
-    let timer = monotonic_clock::subscribe_duration((milliseconds.min(1e10) * 1e6) as u64);
-    if !for_stdin {
-        timer.block();
-        return false;
-    }
-    STDIN.with(|stream| poll(&[&stream.subscribe(), &timer]).contains(&0))
 }
 
 fn is_terminal(fd: i32) -> bool {

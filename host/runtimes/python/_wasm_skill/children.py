@@ -1,203 +1,175 @@
-"""`subprocess`, `os.system` and `shutil.which`, over the sandbox's own commands.
-
-A child runs from start to end in one step: at once, or, if it reads from a pipe, as soon as its input is complete
-or its result is wanted.
-"""
+"""`subprocess` and the functions of `os` for children, over the host's. The standard library does all the rest."""
 
 import contextlib
 import errno
 import io
-import itertools
 import os
+import posix
 import shutil
+import signal
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
-from subprocess import DEVNULL, PIPE, STDOUT
-from types import GenericAlias
-from typing import Any, NoReturn, Self
+import time
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any, NoReturn
 
-from . import causes, host, installs, shutdown, stdlib
+from . import causes, descriptors, host, installs, shutdown, stdlib, waiting
 from .patching import replace
 
 _which_file = shutil.which
-_process_ids = itertools.count(1000)
+_kill_self = os.kill
+_WNOHANG = 1
+# Those that end no process.
+_HARMLESS = {0, signal.SIGCHLD, signal.SIGCONT, signal.SIGURG, signal.SIGWINCH}
+
+# The children that nobody has waited for yet.
+running: set[int] = set()
 
 
-class _ToChild(io.RawIOBase):
-    def __init__(self, run: Callable[[], object]) -> None:
-        self.content = bytearray()
-        self.run = run
+def spawn(argv: list[Any], env: Mapping[Any, Any] | None, cwd: Any, fds: Mapping[int, int]) -> int:
+    """`fds` has each number that the child gets, with ours for it."""
+    words = [os.fsdecode(word) for word in argv]
+    variables = {os.fsdecode(name): os.fsdecode(value) for name, value in (os.environ if env is None else env).items()}
+    if any("\0" in text for text in (*words, *variables, *variables.values())):
+        raise ValueError("embedded null byte")
+    if any("=" in name[1:] for name in variables):
+        raise ValueError("illegal environment variable name")
+    folder = os.path.abspath(os.fsdecode(cwd or "."))
+    if not os.path.isdir(folder):
+        code = errno.ENOTDIR if os.path.exists(folder) else errno.ENOENT
+        raise OSError(code, os.strerror(code), cwd)
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError, ValueError, OSError):
+            stream.flush()
+    with contextlib.ExitStack() as stack:
+        numbers = [(theirs, stack.enter_context(descriptors.on_host(ours))) for theirs, ours in fds.items()]
+        try:
+            pid = host.spawn(words, variables | installs.environment(), folder, numbers)
+        except OSError as error:
+            error.filename = argv[0]
+            if isinstance(error, FileNotFoundError):
+                causes.programs[words[0]] = str(error.strerror)
+            raise
+    running.add(pid)
+    return pid
 
-    def writable(self) -> bool:
-        return True
 
-    def write(self, data: Any) -> int:
-        self.content += data
-        return len(data)
+def _execute_child(self: Any, *given: Any) -> None:
+    args, executable, _, _, pass_fds, cwd, env, _, _, shell, *ends = given
+    argv = [args] if isinstance(args, str | bytes | os.PathLike) else list(args)
+    argv[:0] = ["/bin/sh", "-c"] if shell else []
+    argv[0] = executable or argv[0]
+    sys.audit("subprocess.Popen", argv[0], argv, cwd, env)
+    chosen = zip((0, 1, 2), (ends[0], ends[3], ends[5]), strict=True)
+    fds = {fd: fd for fd in pass_fds} | {number: number if fd == -1 else fd for number, fd in chosen}
+    self.pid = spawn(argv, env, cwd, fds)
+    self._child_created = True
+    self._close_pipe_fds(*ends[:6])
 
-    def close(self) -> None:
-        super().close()
-        self.run()
+
+def _waitpid(pid: int, options: int) -> tuple[int, int]:
+    candidates = list(running) if pid <= 0 else [pid] if pid in running else []
+    if not candidates:
+        raise ChildProcessError(errno.ECHILD, os.strerror(errno.ECHILD))
+    while not (ended := descriptors.ready([], [], 0 if options & _WNOHANG else None, candidates)[2]):
+        if options & _WNOHANG:
+            return 0, 0
+    if ended[0] not in running:
+        # A thread that ran meanwhile has waited for it.
+        return _waitpid(pid, options)
+    running.remove(ended[0])
+    descriptors.catch_up()
+    return ended[0], host.wait_status(ended[0])
 
 
-class _FromChild(io.RawIOBase):
-    def __init__(self, run: Callable[[], object]) -> None:
-        self.content = io.BytesIO()
-        self.run = run
+def _wait(self: Any, timeout: float | None) -> Any:
+    deadline = None if timeout is None else time.monotonic() + timeout
+    while self.poll() is None:
+        left = None if deadline is None else deadline - time.monotonic()
+        if left is not None and left <= 0:
+            raise subprocess.TimeoutExpired(self.args, timeout or 0)
+        descriptors.ready([], [], left, [self.pid])
+    return self.returncode
 
-    def readable(self) -> bool:
-        return True
+
+def _kill(pid: int, number: int) -> None:
+    if abs(pid) not in running:
+        _kill_self(pid, number)
+    elif number in (signal.SIGSTOP, signal.SIGTSTP):
+        raise OSError(errno.ENOTSUP, "the sandbox cannot suspend a child")
+    elif number not in _HARMLESS:
+        host.kill(abs(pid), number)
+
+
+class _Pipe(io.FileIO):
+    """One end of a child's pipe, which lets the program's threads run while it waits."""
 
     def readinto(self, buffer: Any) -> int:
-        self.run()
-        return self.content.readinto(buffer)
+        data = os.read(self.fileno(), len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def read(self, size: int | None = -1) -> bytes:
+        return self.readall() if size is None or size < 0 else os.read(self.fileno(), size)
+
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: os.read(self.fileno(), 1 << 16), b""))
+
+    def write(self, data: Any) -> int:
+        if waiting.has_other_work():
+            host.widen_pipes()
+        view, done = memoryview(data).cast("B"), 0
+        while done < len(view):
+            done += posix.write(self.fileno(), view[done:])
+        return done
+
+    def seekable(self) -> bool:
+        return False
 
 
-def _descriptor(stream: Any) -> int:
-    return stream if isinstance(stream, int) else int(stream.fileno())
-
-
-def _read_input(source: Any) -> bytes | None:
-    if source is None or source in (0, sys.__stdin__):
-        return None
-    if source == DEVNULL:
-        return b""
-    if isinstance(source, int):
-        return io.FileIO(source, closefd=False).readall()
-    return bytes(getattr(source, "buffer", source).read())
-
-
-def _route(destination: Any, own_descriptor: int) -> str:
-    if destination is None or _descriptor(destination) == own_descriptor:
-        return "INHERIT"
-    return "MERGE" if destination == STDOUT else "CAPTURE"
-
-
-class Popen:
-    """Takes the arguments of `subprocess.Popen`. Those about sessions, signals and descriptors have no meaning here."""
-
-    __class_getitem__: Any = classmethod(GenericAlias)
-
-    def __init__(
-        self,
-        args: Any,
-        bufsize: int = -1,
-        executable: Any = None,
-        stdin: Any = None,
-        stdout: Any = None,
-        stderr: Any = None,
-        *unused: object,
-        shell: bool = False,
-        cwd: Any = None,
-        env: Mapping[Any, Any] | None = None,
-        universal_newlines: bool | None = None,
-        text: bool | None = None,
-        encoding: str | None = None,
-        errors: str | None = None,
-        **ignored: object,
-    ) -> None:
-        self.args = args
-        self.pid = next(_process_ids)
-        self.returncode: int | None = None
-        self._argv = [os.fsdecode(arg) for arg in ([args] if isinstance(args, str | bytes | os.PathLike) else args)]
-        if shell:
-            self._argv[:0] = ["sh", "-c"]
-        if executable:
-            self._argv[0] = os.fsdecode(executable)
-        self._env = {os.fsdecode(k): os.fsdecode(v) for k, v in (os.environ if env is None else env).items()}
-        self._env |= installs.environment()
-        self._cwd = os.path.abspath(os.fsdecode(cwd or "."))
-        if not os.path.isdir(self._cwd):
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), cwd)
-        self._destinations = stdout, stderr
-        self._pipes = _FromChild(self.wait), _FromChild(self.wait)
-        self._input = _ToChild(self.wait) if stdin == PIPE else _read_input(stdin)
-
-        def pipe(buffer: Any) -> Any:
-            is_text = text or universal_newlines or encoding or errors
-            return io.TextIOWrapper(buffer, encoding or "utf-8", errors) if is_text else buffer
-
-        self.stdin = pipe(io.BufferedWriter(self._input)) if isinstance(self._input, _ToChild) else None
-        self.stdout = pipe(io.BufferedReader(self._pipes[0])) if stdout == PIPE else None
-        self.stderr = pipe(io.BufferedReader(self._pipes[1])) if stderr == PIPE else None
-        if not self.stdin or not ("/" in self._argv[0] or host.which(self._argv[0])):
-            self.wait()
-
-    def wait(self, timeout: float | None = None) -> int:
-        if self.returncode is not None:
-            return self.returncode
-        # This stays if the child cannot start, so that no second attempt is made.
-        self.returncode = 127
-        for stream in (self.stdin, sys.stdout, sys.stderr):
-            with contextlib.suppress(AttributeError, ValueError):
-                stream.flush()  # type: ignore[union-attr]
-        stdin = bytes(self._input.content) if isinstance(self._input, _ToChild) else self._input
-        routes = _route(self._destinations[0], 1), _route(self._destinations[1], 2)
-        try:
-            status, *outputs = host.run(self._argv, self._env, self._cwd, stdin, *routes)
-        except OSError as error:
-            error.filename = self._argv[0]
-            if isinstance(error, FileNotFoundError):
-                causes.programs[self._argv[0]] = str(error.strerror)
-            raise
-        for output, destination, pipe in zip(outputs, self._destinations, self._pipes, strict=True):
-            if destination == PIPE:
-                pipe.content = io.BytesIO(output)
-            elif output and destination != DEVNULL:
-                with open(_descriptor(destination), "wb", closefd=False) as file:
-                    file.write(output)
-        self.returncode = status
-        return status
-
-    def poll(self) -> int | None:
-        return self.returncode
-
-    def communicate(self, input: Any = None, timeout: float | None = None) -> tuple[Any, Any]:
-        if self.stdin and input:
-            self.stdin.write(input)
-        self.wait()
-        return self.stdout and self.stdout.read(), self.stderr and self.stderr.read()
-
-    def send_signal(self, number: int) -> None:
-        if self.returncode is None:
-            self.returncode = -number
-
-    def terminate(self) -> None:
-        self.send_signal(15)
-
-    def kill(self) -> None:
-        self.send_signal(9)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.wait()
+def _open_pipe(fd: int, mode: str, buffering: int) -> Any:
+    pipe = _Pipe(fd, mode)
+    return pipe if buffering == 0 else io.BufferedReader(pipe) if "r" in mode else io.BufferedWriter(pipe)
 
 
 def _system(command: Any) -> int:
-    return Popen(command, shell=True).wait() << 8
+    return _waitpid(spawn(["/bin/sh", "-c", command], None, None, {0: 0, 1: 1, 2: 2}), 0)[1]
 
 
 def _exec(program: Any, args: list[Any], env: Mapping[Any, Any] | None = None) -> NoReturn:
-    shutdown.exit_now(Popen(args, executable=program, env=env).wait())
+    status = _exit_code(_waitpid(spawn([program, *args[1:]], env, None, {0: 0, 1: 1, 2: 2}), 0)[1])
+    shutdown.exit_now(status if status >= 0 else 128 - status)
+
+
+def _exit_code(status: int) -> int:
+    return -(status & 0x7F) or status >> 8
 
 
 def _which(cmd: Any, mode: int = os.F_OK | os.X_OK, path: Any = None) -> Any:
     name = os.fsdecode(cmd)
     if "/" in name:
         return host.which(name) or _which_file(cmd, mode, path)
+    for folder in os.fsdecode(os.environ.get("PATH", os.defpath) if path is None else path).split(":"):
+        is_ours = folder in ("/usr/bin", "/bin", "/usr/local/bin")
+        if found := host.which(name) if is_ours else _which_file(cmd, mode, folder):
+            return found
     # Packages and the standard library look for helpers that they can do without.
-    is_script = not sys._getframe(1).f_code.co_filename.startswith((installs.ROOT, stdlib.ROOT + "/"))
-    if not (found := host.which(name)) and is_script:
+    if not sys._getframe(1).f_code.co_filename.startswith((installs.ROOT, stdlib.ROOT + "/")):
         causes.programs[name] = f"{name} is a host program, not one of the sandbox's commands"
-    return found
+    return None
 
 
 def install() -> None:
-    replace(subprocess, Popen=Popen)
-    replace(shutil, which=_which)
     replace(os, system=_system, execv=_exec, execve=_exec, execvp=_exec, execvpe=_exec)
-    replace(os, **dict.fromkeys(("WEXITSTATUS", "waitstatus_to_exitcode"), lambda status: status >> 8))
-    replace(os, WIFEXITED=lambda status: True, WIFSIGNALED=lambda status: False)
+    replace(os, waitpid=_waitpid, wait=lambda: _waitpid(-1, 0), WNOHANG=_WNOHANG, waitstatus_to_exitcode=_exit_code)
+    replace(os, WEXITSTATUS=lambda status: status >> 8, WTERMSIG=lambda status: status & 0x7F)
+    replace(os, WIFEXITED=lambda status: not status & 0x7F, WIFSIGNALED=lambda status: bool(status & 0x7F))
+    # Killing a child ends all that it started, so each is as good as the leader of a group.
+    replace(os, WIFSTOPPED=lambda status: False, kill=_kill, killpg=_kill, getpgid=lambda pid: pid or os.getpid())
+    replace(os, setsid=os.getpid, setpgrp=os.getpid)
+    safe = {name: getattr(os, name) for name in ("waitpid", "waitstatus_to_exitcode", "WIFSTOPPED", "WNOHANG")}
+    replace(subprocess, _can_fork_exec=True, _del_safe=SimpleNamespace(**safe, ECHILD=errno.ECHILD), _PIPE_BUF=1 << 16)
+    replace(subprocess, io=SimpleNamespace(**{**vars(io), "open": _open_pipe}))
+    replace(subprocess.Popen, _execute_child=_execute_child, _wait=_wait)
+    replace(shutil, which=_which)

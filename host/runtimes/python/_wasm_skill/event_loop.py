@@ -1,36 +1,41 @@
-"""An asyncio loop that needs no sockets of its own, with HTTP connections, and children that finish in one step."""
+"""An asyncio loop that needs no sockets of its own, with HTTP connections, and children."""
 
 import asyncio
-import math
 import selectors
-import time
+import subprocess
+from asyncio import base_subprocess
 from collections.abc import Callable
 from typing import Any
 
-from . import host, threads
-from .children import Popen
+from . import descriptors, host, threads
 from .exchange import TLS_HANDSHAKE, Exchange
 from .patching import do_nothing, replace
 from .sockets import Socket
 
 # By the number of the request that each waits for.
 _waiting: dict[int, _Connection] = {}
+# What to call when each child has ended.
+_watched: dict[int, Callable[[], None]] = {}
 
 
 class _Selector(selectors.SelectSelector):
     def select(self, timeout: float | None = None) -> list[Any]:
-        if self.get_map():
-            return super().select(timeout)
-        if timeout != 0 and threads.run_next():
+        if timeout != 0 and threads.run_due(may_block=True):
             return []
-        if _waiting:
-            if ended := host.next_response(math.inf if timeout is None else timeout):
-                _waiting.pop(ended[0]).receive(ended[1])
-        elif timeout is None:
+        keys = list(self.get_map().values())
+        if timeout is None and not (keys or _waiting or _watched):
+            if threads.run_next():
+                return []
             raise RuntimeError("this would wait forever: every task is waiting, and nothing can wake one")
-        elif timeout:
-            time.sleep(timeout)
-        return []
+        bits = selectors.EVENT_READ, selectors.EVENT_WRITE
+        readers, writers = ([key.fd for key in keys if key.events & bit] for bit in bits)
+        readable, writable, ended = descriptors.ready(readers, writers, timeout, _watched, or_response=True)
+        for pid in ended:
+            _watched.pop(pid)()
+        if _waiting and (response := host.next_response()):
+            _waiting.pop(response[0]).receive(response[1])
+        happened = [(key, bits[0] * (key.fd in readable) | bits[1] * (key.fd in writable)) for key in keys]
+        return [(key, events) for key, events in happened if events]
 
 
 class _Connection(asyncio.Transport):
@@ -81,49 +86,17 @@ async def _create_connection(
     return connection, protocol
 
 
-class _Pipe:
-    """One of a child's pipes, with the methods of asyncio's streams."""
-
-    def __init__(self, file: Any) -> None:
-        self._file = file
-        self.write, self.close = file.write, file.close
-
-    async def read(self, size: int = -1) -> Any:
-        return self._file.read(size)
-
-    async def readline(self) -> Any:
-        return self._file.readline()
-
-    async def drain(self) -> None:
-        pass
-
-    async def __aiter__(self) -> Any:
-        for line in self._file:
-            yield line
+class _Child(base_subprocess.BaseSubprocessTransport):
+    def _start(self, args: Any, shell: bool, stdin: Any, stdout: Any, stderr: Any, bufsize: int, **options: Any) -> None:
+        child = self._proc = subprocess.Popen(args, bufsize, None, stdin, stdout, stderr, shell=shell, **options)
+        _watched[child.pid] = lambda: self._process_exited(child.wait())
 
 
-class _Process:
-    def __init__(self, child: Popen) -> None:
-        self._child = child
-        pipes = child.stdin, child.stdout, child.stderr
-        self.stdin, self.stdout, self.stderr = (pipe and _Pipe(pipe) for pipe in pipes)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._child, name)
-
-    async def wait(self) -> int:
-        return self._child.wait()
-
-    async def communicate(self, input: bytes | None = None) -> tuple[Any, Any]:
-        return self._child.communicate(input)
-
-
-async def _start_program(*args: Any, **options: Any) -> _Process:
-    return _Process(Popen(args, **options))
-
-
-async def _start_shell(cmd: str, **options: Any) -> _Process:
-    return _Process(Popen(cmd, shell=True, **options))
+async def _start_child(loop: asyncio.AbstractEventLoop, protocol: Any, *args: Any, **options: Any) -> _Child:
+    connected = loop.create_future()
+    transport = _Child(loop, protocol, *args, waiter=connected, **options)
+    await connected
+    return transport
 
 
 def install() -> None:
@@ -131,5 +104,4 @@ def install() -> None:
     # The self-pipe lets other threads and signals wake the loop, and there are neither.
     unneeded = ("_make_self_pipe", "_close_self_pipe", "_write_to_self", "add_signal_handler", "remove_signal_handler")
     replace(asyncio.SelectorEventLoop, **dict.fromkeys(unneeded, do_nothing), create_connection=_create_connection)
-    for module in (asyncio, asyncio.subprocess):
-        replace(module, create_subprocess_exec=_start_program, create_subprocess_shell=_start_shell)
+    replace(asyncio.SelectorEventLoop, _make_subprocess_transport=_start_child)

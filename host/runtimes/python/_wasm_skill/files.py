@@ -69,10 +69,15 @@ def _chmod(path: Any, mode: int, *, dir_fd: int | None = None, follow_symlinks: 
 
 
 def _open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
+    # Scripts write 0 for O_RDONLY, which is another number here.
+    flags |= 0 if flags & os.O_RDWR else os.O_RDONLY
     # A file with the default mode is left as the host makes it, which is without execute bits.
     chosen = mode != 0o777 or _umask != 0o022
     is_new = chosen and flags & os.O_CREAT and not posix.access(path, os.F_OK, dir_fd=dir_fd)
     fd = posix.open(path, flags, mode, dir_fd=dir_fd)
+    # That is how the host can tell, if a child gets it.
+    if flags & os.O_APPEND and not flags & os.O_RDONLY:
+        posix.lseek(fd, 0, os.SEEK_END)
     if located := _locate(path, dir_fd):
         _opened[fd] = located, posix.fstat(fd).st_ino
         if is_new:

@@ -2,19 +2,23 @@
 
 import errno
 import posix
+import re
 import stat
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from componentize_py_types import Err  # type: ignore[import-not-found]
 from wit_world.imports import (  # type: ignore[import-not-found]
+    children,
     context,
+    descriptors,
     http,
     locks,
     modes,
     process,
     requests,
     services,
+    sharing,
     types,
 )
 
@@ -25,6 +29,8 @@ Headers = list[tuple[str, str]]
 # The method, the URL, the headers and the body.
 Request = tuple[str, str, Headers, bytes]
 Response = tuple[int, Headers, bytes]
+
+_BYTE_SHIFT = 0x10FE00 - 0xDC00
 
 _ERRNO = {types.Failure_NotFound: errno.ENOENT, types.Failure_Refused: errno.EACCES, types.Failure_Failed: errno.EIO}
 
@@ -88,22 +94,83 @@ def which(name: str) -> str | None:
     return path
 
 
-def run(
-    argv: list[str], env: Mapping[str, str], cwd: str, stdin: bytes | None, stdout: str, stderr: str
-) -> tuple[int, bytes, bytes]:
-    """Runs a child. No `stdin` means ours; `stdout` and `stderr` are each INHERIT, CAPTURE or MERGE."""
-    program, *args = map(_text, argv)
-    command = process.Command(
-        program,
-        args,
-        [(_text(name), _text(value)) for name, value in env.items()],
-        _text(cwd),
-        process.Input_Inherit() if stdin is None else process.Input_Bytes(stdin),
-        process.Output[stdout],
-        process.Output[stderr],
-    )
-    finished = _call(process.run, command)
-    return finished.status, finished.stdout, finished.stderr
+def _for_shell(text: str) -> str:
+    """The shell's way to hold a byte that is not UTF-8, in the place of Python's."""
+    return _text(re.sub("[\udc80-\udcff]", lambda found: chr(ord(found[0]) + _BYTE_SHIFT), text))
+
+
+def from_shell(text: str) -> str:
+    if text.isascii():
+        return text
+    return re.sub("[\U0010fe80-\U0010feff]", lambda found: chr(ord(found[0]) - _BYTE_SHIFT), text)
+
+
+def spawn(argv: list[str], env: Mapping[str, str], cwd: str, fds: list[tuple[int, int]]) -> int:
+    program, *args = map(_for_shell, argv)
+    variables = [(_for_shell(name), _for_shell(value)) for name, value in env.items()]
+    return int(_call(children.spawn, children.Launch(program, args, variables, _text(cwd), fds)))
+
+
+def wait_status(pid: int) -> int:
+    """How a child has ended, as `waitpid` puts it."""
+    ending = _call(children.poll, pid)
+    return int(ending.value if isinstance(ending, children.Ending_Killed) else ending.value << 8)
+
+
+def kill(pid: int, signal: int) -> None:
+    children.kill(pid, signal & 0x7F)
+
+
+def wait(events: list[tuple[int, int]], timeout: float | None, *, or_response: bool = False) -> list[int]:
+    """The indices of the events that have happened. Their kinds are 0 for readable, 1 for writable and 2 for ended."""
+    kinds = children.Event_Readable, children.Event_Writable, children.Event_Ended
+    time = None if timeout is None else _milliseconds(timeout) if timeout > 0 else 0
+    waiter = requests.wait_for_any if or_response else children.wait
+    return list(waiter([kinds[kind](number) for kind, number in events], time))
+
+
+def pipe() -> tuple[int, int]:
+    reader, writer = descriptors.pipe()
+    return reader, writer
+
+
+def duplicate(number: int, to: int) -> None:
+    try:
+        _call(descriptors.duplicate, number, to)
+    except FileNotFoundError:
+        raise OSError(errno.EBADF, "Bad file descriptor") from None
+
+
+def close(number: int) -> None:
+    descriptors.close(number)
+
+
+def open_descriptors() -> list[int]:
+    return list(descriptors.list_open())
+
+
+def write(number: int, data: bytes) -> int:
+    """Never waits."""
+    count: int | None = _call(descriptors.write, number, data)
+    if count is None:
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+    return count
+
+
+def share(fd: int, position: int | None) -> int:
+    """A new number of the host's for one of the C library's. With no `position`, a file is appended to."""
+    posix.fstat(fd)
+    return int(_call(sharing.share_examined, position))
+
+
+def shared_position(fd: int, position: int) -> int | None:
+    posix.fstat(fd)
+    shared: int | None = sharing.position_of_examined(position)
+    return shared
+
+
+def widen_pipes() -> None:
+    sharing.widen_pipes()
 
 
 def _request(request: Request, timeout: float | None = None) -> Any:
@@ -129,9 +196,9 @@ def cancel_request(number: int) -> None:
     requests.cancel(number)
 
 
-def next_response(timeout: float) -> tuple[int, Response | OSError] | None:
-    """How one of the started requests ended, unless none does in time."""
-    if not (ended := requests.next(_milliseconds(timeout))):
+def next_response() -> tuple[int, Response | OSError] | None:
+    """How one of the started requests ended, if one has."""
+    if not (ended := requests.next(0)):
         return None
     number, result = ended
     if isinstance(result, Err):

@@ -12,7 +12,7 @@ import warnings
 from importlib.machinery import SourceFileLoader
 from types import ModuleType
 
-from . import bytecode, command_line, host, installs, packages, shutdown, stdlib, zones
+from . import bytecode, command_line, descriptors, host, installs, packages, shutdown, stdlib, zones
 from .command_line import CommandLine
 from .patching import replace
 
@@ -26,6 +26,7 @@ _HOST_FAILURE = 125
 def interpret(args: list[str], env: list[tuple[str, str]], cwd: str) -> int:
     if args == [bytecode.COMPILER]:
         return bytecode.compile_stdin()
+    args, env = list(map(host.from_shell, args)), [(name, host.from_shell(value)) for name, value in env]
     os.environ.clear()
     os.environ.update((name, value) for name, value in env if name and "=" not in name and "\0" not in name + value)
     try:
@@ -55,6 +56,7 @@ def _start(line: CommandLine, cwd: str) -> None:
         print(command_line.USAGE if "h" in line.flags else f"Python {sys.version.split()[0]}")
         return
     os.chdir(cwd)
+    descriptors.inherit()
     sys.executable = host.which("python3") or "python3"
     sys.argv = [line.target, *line.args]
     del sys.modules["app"]

@@ -21,7 +21,7 @@ _PRELOADED = """
 """
 
 # These import the modules that they adapt, which must come after the stand-ins are in place.
-_ADAPTERS = "system digests files children threads pools sockets event_loop dates zones bytecode"
+_ADAPTERS = "system digests files descriptors children threads pools sockets event_loop dates zones bytecode"
 
 
 def _warm_up_argparse() -> None:

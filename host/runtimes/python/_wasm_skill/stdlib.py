@@ -15,10 +15,15 @@ from typing import NamedTuple
 ROOT = "/python"
 
 _STAND_INS = {
+    "_multiprocessing": "_multiprocessing.py",
     "fcntl": "fcntl.py",
     "grp": "grp.py",
     "mmap": "mmap.py",
     "multiprocessing.pool": "pool.py",
+    "multiprocessing.popen_forkserver": "popen.py",
+    "multiprocessing.popen_fork": "popen.py",
+    "multiprocessing.popen_spawn_posix": "popen.py",
+    "multiprocessing.queues": "queues.py",
     "pip": "pip.py",
     "pwd": "pwd.py",
     "ssl": "ssl.py",

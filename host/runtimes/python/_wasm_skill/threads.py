@@ -11,8 +11,10 @@ import threading
 import time
 from typing import Any
 
-from . import shutdown
+from . import host, shutdown
 from .patching import replace
+
+DEADLOCK = "this would wait forever: in the sandbox, threads run one after another"
 
 _started: collections.deque[threading.Thread] = collections.deque()
 _finished_marker = "_has_finished"
@@ -21,6 +23,32 @@ _running: dict[int, threading.Thread] = vars(threading)["_active"]
 
 class _Abandoned(BaseException):
     """Unwinds a daemon thread that waits for something, so that the thread that it interrupted can go on."""
+
+
+def has_waiting() -> bool:
+    return bool(_started)
+
+
+def run_due(*, may_block: bool) -> bool:
+    """Runs a timer whose time has come, or else, if it `may_block`, the next other thread. False if none ran."""
+    for thread in _started:
+        if isinstance(thread, threading.Timer) and _due_at(thread) <= time.monotonic():
+            _started.remove(thread)
+            thread.interval = 0
+            _run(thread)
+            return True
+    thread_to_run = next((thread for thread in _started if not isinstance(thread, threading.Timer)), None)
+    if thread_to_run and may_block:
+        thread_to_run.join()
+    return bool(thread_to_run and may_block)
+
+
+def _due_at(timer: threading.Timer) -> float:
+    return 0 if timer.finished.is_set() else float(vars(timer)["_started_at"] + timer.interval)
+
+
+def warn_of_time_out(what: str) -> None:
+    print(f"wasm-skill: {what} runs to its end in the sandbox, whatever its time-out; use subprocess", file=sys.stderr)
 
 
 def run_next() -> bool:
@@ -33,6 +61,7 @@ def run_next() -> bool:
 
 def _run(thread: threading.Thread) -> None:
     interrupted = threading.current_thread()
+    host.widen_pipes()
     _running[threading.get_ident()] = thread
     try:
         contextvars.Context().run(thread.run)
@@ -49,7 +78,7 @@ def _run(thread: threading.Thread) -> None:
 def _start(thread: threading.Thread) -> None:
     if thread.ident is not None:
         raise RuntimeError("threads can only be started once")
-    replace(thread, _ident=id(thread))
+    replace(thread, _ident=id(thread), _started_at=time.monotonic())
     vars(thread)["_started"].set()
     _started.append(thread)
 
@@ -78,13 +107,13 @@ def _wait(condition: Any, timeout: float | None = None) -> bool:
     condition._waiters.append(waiter)
     state = condition._release_save()
     try:
-        if threading.current_thread().daemon:
+        if threading.current_thread().daemon and timeout != 0:
             raise _Abandoned
-        while waiter.locked() and run_next():
+        while waiter.locked() and timeout != 0 and run_next():
             pass
         if waiter.locked():
             if timeout is None:
-                raise RuntimeError("this would wait forever: in the sandbox, threads run one after another")
+                raise RuntimeError(DEADLOCK)
             time.sleep(max(timeout, 0))
         return not waiter.locked()
     finally:

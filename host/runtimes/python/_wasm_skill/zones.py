@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import re
+import struct
 import sys
 import time
 import zoneinfo
@@ -69,10 +70,18 @@ def _format(pattern: str, fields: Any = None) -> str:
     return _strftime(pattern, fields)
 
 
+def _from_rule(rule: str) -> bytes:
+    """A zone file with no history, for a rule such as `JST-9`."""
+    part = b"TZif2" + struct.pack(">15x6l", 0, 0, 0, 0, 1, 4) + struct.pack(">lbb4s", 0, 0, 0, b"UTC")
+    return part + part + f"\n{rule}\n".encode()
+
+
 def tzset() -> None:
     """Makes the zone that `TZ` names the local one. As in C, an unknown name means UTC."""
     global _local
     key = os.environ.get("TZ", "").removeprefix(":")
+    if key not in _database and re.match(r"(<.+>|[A-Za-z]{3,})[-+]?[0-9]", key):
+        _database[key] = _from_rule(key)
     is_known = key in _database and key != "UTC"
     if not is_known and _local is dt.UTC:
         return

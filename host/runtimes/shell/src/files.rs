@@ -8,7 +8,7 @@ use std::{fs, iter};
 
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait};
 
-use crate::wasm_skill::skill::{modes, process};
+use crate::wasm_skill::skill0_1_0::{modes, process};
 
 /// What one read of an endless device yields, since bashkit reads whole files.
 const DEVICE_BYTES: usize = 1 << 16;
@@ -100,6 +100,14 @@ pub fn hard_link(original: &Path, link: &Path) -> Result<()> {
     plain(fs::hard_link(original, link))
 }
 
+/// What the standard library keeps to itself under WASI, such as the inode.
+pub fn status(path: &Path, follow: bool) -> Option<libc::stat> {
+    let path = if follow { fs::canonicalize(path).ok()? } else { path.to_owned() };
+    let (name, mut status) = (std::ffi::CString::new(path.to_str()?).ok()?, std::mem::MaybeUninit::uninit());
+    // SAFETY: the name ends in a zero byte, and `lstat` fills the whole structure when it gives 0.
+    unsafe { (libc::lstat(name.as_ptr(), status.as_mut_ptr()) == 0).then(|| status.assume_init()) }
+}
+
 fn plain<T>(result: io::Result<T>) -> Result<T> {
     result.map_err(|error| io::Error::new(error.kind(), reason(&error)).into())
 }
@@ -114,6 +122,9 @@ fn describe(path: &Path, follow: bool) -> io::Result<Metadata> {
     if let (Some("/bin" | "/usr/bin"), Some(name)) = (path.parent().and_then(Path::to_str), path.file_name()) {
         let found = process::which(&name.to_string_lossy()).map(|_| Metadata { mode: 0o755, ..Metadata::default() });
         return found.ok_or_else(|| io::Error::new(ErrorKind::NotFound, "No such file or directory"));
+    }
+    if matches!(path.to_str(), Some("/bin" | "/usr/bin")) {
+        return Ok(Metadata { file_type: FileType::Directory, mode: 0o555, ..Metadata::default() });
     }
     let found = if follow { fs::metadata(path) } else { fs::symlink_metadata(path) }?;
     let (file_type, mode) = match found.file_type() {
@@ -134,11 +145,11 @@ fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
 }
 
 /// Applies the script's `umask` to what `create` makes. Until a script sets one, the host's own applies.
-fn masked(path: &Path, mode: u32, create: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+pub fn masked<T>(path: &Path, mode: u32, create: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     let umask = bashkit::UMASK.load(Ordering::Relaxed);
     let applies = umask != 0o022 && !path.exists();
-    create()?;
-    if applies { set_mode(path, mode & !umask) } else { Ok(()) }
+    let made = create()?;
+    if applies { set_mode(path, mode & !umask).map(|()| made) } else { Ok(made) }
 }
 
 fn remove(path: &Path, recursive: bool) -> io::Result<()> {

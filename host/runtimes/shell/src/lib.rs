@@ -2,19 +2,20 @@
 
 #![cfg(target_family = "wasm")]
 
+mod descriptors;
+mod executor;
 mod files;
-mod flock;
 mod programs;
 mod tools;
 
-use std::io::{ErrorKind, IsTerminal};
+use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bashkit::{Bash, Error, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits, StreamData};
+use bashkit::{Bash, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits};
 
 wit_bindgen::generate!({
-    path: ["../../../wit", "../../../wit/locks", "../wit"],
+    path: ["../../../wit", "../../../wit/0.2.0", "../../../wit/locks", "../wit"],
     world: "wasm-skill:runtime/interpreter",
     generate_all,
 });
@@ -32,21 +33,33 @@ struct Shell;
 export!(Shell);
 
 impl Guest for Shell {
-    fn interpret(args: Vec<String>, env: Vec<(String, String)>, cwd: String) -> u8 {
-        let mut bash = build(env, cwd);
-        let options = ExecOptions::new().positional(args).stdin(StreamData::process_stdin());
+    fn interpret(mut args: Vec<String>, env: Vec<(String, String)>, cwd: String) -> u8 {
+        bashkit::TIMER.get_or_init(|| executor::sleep);
+        bashkit::FILE_IDENTITY.get_or_init(|| |path| files::status(path, true).map(|status| status.st_ino));
         // `bash` and `sh` are commands like `grep`, so this one line serves every way of starting.
-        let run = async { bash.execute(r#""$@""#).options(options).await };
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
-        match runtime.map_err(Error::from).and_then(|runtime| runtime.block_on(run)) {
+        let script = exported_functions(&env) + r#""$@""#;
+        args[0].insert_str(0, "/usr/bin/");
+        let mut bash = build(env, cwd);
+        bash.set_streams(descriptors::inherited());
+        match executor::block_on(bash.exec_with_options(&script, ExecOptions::new().positional(args))) {
             Ok(result) => result.exit_code as u8,
-            Err(Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe => 141,
             Err(error) => {
                 eprintln!("bash: {error}");
                 1
             }
         }
     }
+}
+
+/// The definitions that a shell above this one has exported. One that is more than a function is left out.
+fn exported_functions(env: &[(String, String)]) -> String {
+    let definition = |(variable, body): &(String, String)| {
+        let name = variable.strip_prefix("BASH_FUNC_")?.strip_suffix("%%")?;
+        let text = format!("{name} {body}\n");
+        let script = bashkit::parser::Parser::new(&text).parse().ok()?;
+        matches!(script.commands[..], [bashkit::parser::Command::Function(_)]).then_some(text)
+    };
+    env.iter().filter_map(definition).collect()
 }
 
 fn build(env: Vec<(String, String)>, cwd: String) -> Bash {

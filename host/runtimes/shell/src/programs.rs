@@ -1,17 +1,24 @@
 //! Commands that the shell lacks, which the host runs as children.
 
+use std::future::poll_fn;
 use std::path::{Path, PathBuf};
-use std::pin::Pin;
 use std::sync::Arc;
+use std::task::Poll;
 
 use bashkit::{
-    BashBuilder, Builtin, BuiltinRegistry, Command, CommandContext, CommandResolver, CommandStatus, Descriptors,
-    Flocked, Result, async_trait,
+    BashBuilder, Builtin, BuiltinRegistry, Command, CommandContext, CommandResolver, CommandStatus, Streams,
+    async_trait,
 };
 
+use crate::descriptors::HostFd;
+use crate::executor;
+use crate::tools::Stop;
 use crate::wasm_skill::runtime::services;
-use crate::wasm_skill::skill::process::{self, Input, Output};
-use crate::wasm_skill::skill::types::Failure;
+use crate::wasm_skill::skill0_1_0::process;
+use crate::wasm_skill::skill0_1_0::types::Failure;
+use crate::wasm_skill::skill0_2_0::children::{self, Ending, Event, Launch};
+
+const SIGTERM: u8 = 15;
 
 pub struct Programs {
     pub workspace: PathBuf,
@@ -38,15 +45,6 @@ impl CommandResolver for Programs {
         let path = if operand.contains('/') { operand.to_owned() } else { format!("./{operand}") };
         process::which(&path).filter(|found| Path::new(found).is_dir() == wants_folder)
     }
-
-    fn flock(
-        &self,
-        args: &[String],
-        cwd: &Path,
-        descriptors: &Descriptors,
-    ) -> Option<Pin<Box<dyn Future<Output = Flocked> + Send>>> {
-        Some(Box::pin(crate::flock::run(args.to_vec(), cwd.to_owned(), descriptors.clone())))
-    }
 }
 
 /// Puts the host's programs that the user has granted in the place of our tools of the same names.
@@ -59,47 +57,69 @@ struct Child;
 
 #[async_trait]
 impl Command for Child {
-    async fn execute(&self, ctx: CommandContext<'_>) -> Result<CommandStatus> {
-        let stdin = if ctx.stdin.is_process_stdin().await { Input::Inherit } else { Input::Bytes(drain(&ctx).await?) };
-        let (stdout, stderr) = match (ctx.stdout.process_fd(), ctx.stderr.process_fd()) {
-            (Some(1), Some(2)) => (Output::Inherit, Output::Inherit),
-            (Some(1), Some(1)) => (Output::Inherit, Output::Merge),
-            (Some(2), Some(2)) => (Output::Merge, Output::Inherit),
-            (Some(1), _) => (Output::Inherit, Output::Capture),
-            (_, Some(2)) => (Output::Capture, Output::Inherit),
-            _ if ctx.stdout.is_same(&ctx.stderr) => (Output::Capture, Output::Merge),
-            _ => (Output::Capture, Output::Capture),
-        };
-        let command = process::Command {
-            program: ctx.name.to_owned(),
-            args: ctx.args.to_vec(),
-            env: Some(ctx.env.iter().map(|(name, value)| (name.clone(), value.clone())).collect()),
-            cwd: Some(ctx.cwd.to_string_lossy().into_owned()),
-            stdin,
-            stdout,
-            stderr,
-        };
-        match process::run(&command) {
-            Ok(finished) => {
-                ctx.stderr.write_all(&finished.stderr).await?;
-                ctx.stdout.write_all(&finished.stdout).await?;
-                Ok(CommandStatus::with_code(finished.status.into()))
-            }
-            Err(failure) => {
-                ctx.stderr.write_all(format!("bash: {}\n", failure.message()).as_bytes()).await?;
-                Ok(CommandStatus::with_code(if matches!(failure, Failure::NotFound(_)) { 127 } else { 126 }))
+    async fn execute(&self, ctx: CommandContext<'_>) -> bashkit::Result<CommandStatus> {
+        match async { Running::start(&ctx, ctx.name, ctx.args)?.wait().await }.await {
+            Ok(status) => Ok(CommandStatus::with_code(status)),
+            Err(Stop(status, why)) => {
+                // The status must not depend on whether stderr is open.
+                let _ = ctx.stderr.write_all(format!("bash: {why}\n").as_bytes()).await;
+                Ok(CommandStatus::with_code(status))
             }
         }
     }
 }
 
-/// All of a command's input.
-pub async fn drain(ctx: &CommandContext<'_>) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = ctx.stdin.read_chunk().await? {
-        bytes.extend(chunk);
+pub fn streams<'a>(ctx: &CommandContext<'a>) -> &'a Streams {
+    ctx.streams.expect("the shell has descriptors")
+}
+
+/// A child with the command's descriptors. It is killed if this is dropped first, as it is when its job is killed.
+pub struct Running(Option<u32>);
+
+impl Running {
+    pub fn start(ctx: &CommandContext<'_>, program: &str, args: &[String]) -> Result<Self, Stop> {
+        let own = streams(ctx).iter().filter_map(|(number, fd)| Some((number as u32, HostFd::of(fd)?.number)));
+        let launch = Launch {
+            program: program.to_owned(),
+            args: args.to_vec(),
+            env: ctx.env.iter().map(|(name, value)| (name.clone(), value.clone())).collect(),
+            cwd: ctx.cwd.to_string_lossy().into_owned(),
+            descriptors: own.collect(),
+        };
+        Ok(Self(Some(children::spawn(&launch)?)))
     }
-    Ok(bytes)
+
+    pub async fn wait(&mut self) -> Result<i32, Stop> {
+        let pid = self.0.expect("it is waited for once");
+        let ending = poll_fn(|context| match children::poll(pid).transpose() {
+            Some(ending) => Poll::Ready(ending),
+            None => executor::pending(Event::Ended(pid), context),
+        });
+        let ending = ending.await;
+        self.0 = None;
+        Ok(match ending? {
+            Ending::Exited(status) => status.into(),
+            Ending::Killed(signal) => 128 + i32::from(signal),
+        })
+    }
+
+    pub fn kill(&self, signal: u8) {
+        self.0.into_iter().for_each(|pid| children::kill(pid, signal));
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.kill(SIGTERM);
+        // The host then forgets it.
+        let _ = self.0.map(children::poll);
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self(if matches!(failure, Failure::NotFound(_)) { 127 } else { 126 }, failure.message().to_owned())
+    }
 }
 
 impl Failure {

@@ -43,6 +43,15 @@ impl Runtime for JavaScript {
         embedded::run("the JavaScript runtime", COMPONENT, context, call, process).await
     }
 
+    async fn package_command(
+        &self,
+        context: &Context,
+        call: &Call,
+        process: &Process,
+    ) -> Result<Option<Vec<String>>, Error> {
+        Ok(packages::command(context, call, &process.args[0]).await?.map(|file| vec!["node".into(), file]))
+    }
+
     async fn answer(&self, context: &Context, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Answer {
         services::answer(context, call, topic, &payload).await
     }

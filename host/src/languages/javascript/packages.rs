@@ -4,16 +4,20 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::manifests::Manifests;
 use super::tables;
 use crate::Error;
+use crate::files::path;
 use crate::languages::Context;
 use crate::languages::survey::Sources;
 use crate::packages::npm::{Npm, Package};
 use crate::packages::{Set, Spec};
 use crate::policy::{Ecosystem, Need, PackageGrant, Refusal};
 use crate::sandbox::Call;
+
+const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
 /// A package that no `node_modules` holds.
 #[derive(Deserialize)]
@@ -67,10 +71,31 @@ pub(super) async fn supply(context: &Context, call: &Call, missing: &Missing) ->
         Some(installed) => installed,
         None => supply.install(&set(pin.unwrap_or_else(|| package.clone()))).await?,
     };
-    if missing.named && package.versions().is_some() {
+    if missing.named {
         supply.remember(&package);
     }
     Ok(format!("{}/node_modules", supply.mount(&installed)?))
+}
+
+/// The file of the command `name`, if a package that is granted, or that a command has installed, provides it.
+pub(super) async fn command(context: &Context, call: &Call, name: &str) -> Result<Option<String>, Error> {
+    let packages = context.supply(&Npm, call).await?;
+    let (granted, importer) = (packages.granted(), call.skill_dir.clone().unwrap_or_default());
+    let namesakes = granted.iter().filter(|package| package.name() == name);
+    let remembered = packages.remembered();
+    for package in packages.certain().iter().chain(namesakes).chain(&remembered).filter(|it| it.is_allowed_by(&granted))
+    {
+        let missing = Missing { request: package.name().into(), importer: importer.clone(), named: false };
+        let Ok(modules) = supply(context, call, &missing).await else { continue };
+        let folder = path::join(&modules, package.name());
+        let manifest = call.files.read(&path::join(&folder, "package.json"), MAX_MANIFEST_BYTES).unwrap_or_default();
+        let commands = &serde_json::from_slice::<Value>(&manifest).unwrap_or_default()["bin"];
+        let is_namesake = package.name().rsplit('/').next() == Some(name);
+        if let Some(file) = commands.as_str().filter(|_| is_namesake).or(commands[name].as_str()) {
+            return Ok(Some(path::tidy(&path::join(&folder, file))));
+        }
+    }
+    Ok(None)
 }
 
 /// What the skill declares of `asked`, and of all packages.

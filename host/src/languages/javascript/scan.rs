@@ -63,6 +63,9 @@ fn scan(sources: &Sources, manifests: &mut Manifests, file: &Path) -> Option<Mod
     if uses_http {
         module.use_http(false);
     }
+    if uses_http && text.contains("createServer(") {
+        module.want(survey::socket_want(), false);
+    }
     if text.contains("child_process") {
         for (name, optional) in outline.programs {
             module.want(What::Program(name.into()), optional);
@@ -97,7 +100,7 @@ fn own_module(sources: &Sources, folder: &Path, specifier: &str) -> Result<Optio
 fn outside_module(sources: &Sources, manifests: &mut Manifests, folder: &Path, specifier: &str) -> Option<What> {
     let missing = |name: &str, cause: String| Some(What::Missing { name: name.into(), cause });
     let builtin = specifier.trim_start_matches("node:");
-    if tables::lists(PRESENT, builtin) || specifier.starts_with(['#', '/']) {
+    if tables::lists(PRESENT, builtin) || specifier == "node:test" || specifier.starts_with(['#', '/']) {
         return None;
     } else if tables::lists(ABSENT, builtin) || specifier.contains(':') || specifier == "bun" {
         return missing(specifier, format!("the sandbox lacks the module {specifier}"));

@@ -1,5 +1,7 @@
 //! What the JavaScript guest asks of the host. A script can forge any of these requests, so each is checked here.
 
+use jiff::Timestamp;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use serde::Deserialize;
 
 use super::packages;
@@ -27,7 +29,16 @@ struct Found {
     searched: bool,
 }
 
-/// Answers with a guest path, which is empty for one that may not be loaded.
+/// A time zone's offset in seconds at a moment, and then its abbreviation.
+fn zone_at(name: &str, seconds: i64) -> Option<String> {
+    let name = name.trim_start_matches(':');
+    let zone = TimeZoneDatabase::bundled().get(name).or_else(|_| TimeZone::posix(name)).ok()?;
+    let moment = Timestamp::from_second(seconds.clamp(Timestamp::MIN.as_second(), Timestamp::MAX.as_second())).ok()?;
+    let found = zone.to_offset_info(moment);
+    Some(format!("{} {}", found.offset().seconds(), found.abbreviation()))
+}
+
+/// Answers with text, mostly a guest path. That is empty for what is not there or may not be loaded.
 pub(super) async fn answer(context: &Context, call: &Call, topic: &str, payload: &[u8]) -> Answer {
     let unknown = || Error::Invalid("the host has no such service for JavaScript".into());
     let path = match topic {
@@ -48,6 +59,11 @@ pub(super) async fn answer(context: &Context, call: &Call, topic: &str, payload:
         "package" => {
             let missing = serde_json::from_slice(payload).map_err(|_| unknown())?;
             packages::supply(context, call, &missing).await.map_err(|error| noted(call, error))?
+        }
+        "command" => packages::command(context, call, &String::from_utf8_lossy(payload)).await?.unwrap_or_default(),
+        "zone" => {
+            let (zone, seconds): (String, i64) = serde_json::from_slice(payload).map_err(|_| unknown())?;
+            zone_at(&zone, seconds).unwrap_or_default()
         }
         _ => return Err(unknown()),
     };

@@ -16,8 +16,8 @@ use crate::Error;
 use crate::languages::Context;
 use crate::packages::MOUNT_ROOT;
 use crate::policy::Stop;
-use crate::sandbox::stdio::{Sink, Source, Stdio};
-use crate::sandbox::{Call, Process, blocking};
+use crate::sandbox::stdio::{Sink, Source};
+use crate::sandbox::{Call, Channel, Descriptors, Process, blocking};
 use crate::storage::create_private_dir;
 
 /// The compiler's command line: `COMPILER` in `runtimes/python/_wasm_skill/bytecode.py`.
@@ -79,9 +79,10 @@ fn entry(context: &Context, source: &[u8]) -> PathBuf {
 }
 
 async fn compile(context: &Context, call: &Arc<Call>, source: Vec<u8>, entry: PathBuf) -> Result<Vec<u8>, Error> {
-    let stdout = Sink::pipe(&call.budget);
-    let stdio = Stdio { stdin: Source::bytes(source), stdout: stdout.clone(), stderr: Sink::pipe(&call.budget) };
-    let compiler = Process { args: vec![COMPILER.into()], env: Vec::new(), cwd: "/".into(), stdio, depth: 0 };
+    let stdout = Sink::collector(&call.budget);
+    let channels = [Channel::Source(Source::bytes(source)), Channel::Sink(stdout.clone()), Channel::Null];
+    let compiler = Process::helper(COMPILER, Descriptors::standard(&call.budget, channels));
+    let _alone = call.family.helper.lock().await;
     match compiler_for(context, call).await?.run_interpreter(call, compiler).await {
         Ok(0) => {}
         // A call that has room for one interpreter must not fail for want of room for a second.

@@ -1,6 +1,7 @@
 //! Which flavour of the interpreter a command line needs. A running program cannot change to another, so this is
 //! decided from its text before it starts.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use wasmtime_wasi::p2::StreamError;
@@ -16,10 +17,12 @@ use crate::languages::Context;
 use crate::packages::Spec;
 use crate::packages::pypi::Pypi;
 use crate::sandbox::stdio::Source;
-use crate::sandbox::{Call, Process};
+use crate::sandbox::{Call, Channel, Process};
 
 /// `_SCRIPT` in the guest's `installs.py`.
 const PARENT_SCRIPT: &str = "WASM_SKILL_PYTHON_SCRIPT";
+/// How many folders and files are searched for tests.
+const MAX_TEST_ENTRIES: usize = 1000;
 const HEADER_START: &str = "# /// script";
 
 /// Where a program's text starts.
@@ -52,7 +55,18 @@ pub(super) async fn flavour(
     roots.extend(call.skill_dir.iter().flat_map(|skill| [skill.clone(), path::join(skill, "scripts")]));
 
     let (searcher, searched) = (call.clone(), start.clone());
-    let found = pace::paced(move || search(&searcher, &searched, roots.clone())).await;
+    let operands =
+        Vec::from_iter(process.args.iter().map(|arg| path::join(&process.cwd, arg.split("::").next().unwrap_or(arg))));
+    let found = pace::paced(move || {
+        let (mut reach, header) = search(&searcher, &searched, roots.clone())?;
+        if is_test_runner(&searched) {
+            let tests = Search::new(&searcher.files, &roots)
+                .of_source(&imports_of_tests(&searcher, &roots[0], &operands)?, &roots[0])?;
+            reach.outside.extend(tests.outside.into_keys().map(|module| (module, true)));
+        }
+        Ok((reach, header))
+    });
+    let found = found.await;
     // The interpreter says what is wrong with a script that cannot be read.
     let Ok((reach, header)) = found else { return Ok(PythonFlavour::Plain) };
     if reach.is_open_ended {
@@ -118,11 +132,59 @@ fn search(call: &Call, start: &Start, mut roots: Vec<String>) -> Result<(Reach, 
     Ok((reach, if text.contains(HEADER_START) { text } else { String::new() }))
 }
 
+fn is_test_runner(start: &Start) -> bool {
+    match start {
+        Start::Module(name) => matches!(name.as_str(), "pytest" | "unittest"),
+        // As `entry_points` writes it.
+        Start::Text(text) => text.starts_with("import sys, pytest;") || text.starts_with("import sys, _pytest"),
+        Start::File(_) => false,
+    }
+}
+
+/// The import statements of the tests that a runner would find in `operands`, or else in `cwd`.
+fn imports_of_tests(call: &Call, cwd: &str, operands: &[String]) -> Result<String, FileError> {
+    pace::slow_above(u64::MAX)?;
+    let kind = |path: &str| call.files.stat(path, true).ok().map(|stat| stat.kind);
+    let is_plain = |path: &&String| path.len() < 1000 && !path.contains(char::is_whitespace);
+    let mut waiting: VecDeque<_> =
+        operands.iter().filter(is_plain).filter_map(|it| Some((it.clone(), kind(it)?))).collect();
+    if waiting.is_empty() {
+        waiting.push_back((cwd.to_owned(), Kind::Folder));
+    }
+    let mut imports = String::new();
+    for _ in 0..MAX_TEST_ENTRIES {
+        match waiting.pop_front() {
+            Some((folder, Kind::Folder)) => {
+                let is_wanted = |(name, kind): &(String, Kind)| match kind {
+                    Kind::Folder => {
+                        !name.starts_with(['.', '_']) && !matches!(name.as_str(), "node_modules" | "venv" | "build")
+                    }
+                    _ => name.ends_with(".py") && name.contains("test"),
+                };
+                let entries = call.files.list(&folder).unwrap_or_default().into_iter().filter(is_wanted);
+                waiting.extend(entries.map(|(name, kind)| (path::join(&folder, &name), kind)));
+            }
+            Some((file, _)) => {
+                let text = call.files.read(&file, MAX_FILE_BYTES).unwrap_or_default();
+                let text = String::from_utf8_lossy(&text);
+                let lines = text
+                    .lines()
+                    .map(str::trim_start)
+                    .filter(|line| line.starts_with("import ") || line.starts_with("from "));
+                imports.extend(lines.map(|line| line.replace('(', "(x)#") + "\n"));
+            }
+            None => break,
+        }
+    }
+    Ok(imports)
+}
+
 async fn take_stdin(call: &Call, process: &mut Process) -> Result<Arc<str>, Error> {
-    let (mut stream, mut held, mut bytes) = (process.stdio.stdin.stream(), call.budget.memory.share(), Vec::new());
+    process.announce_start();
+    let (stdin, mut held, mut bytes) = (process.descriptors.get(0), call.budget.memory.share(), Vec::new());
     call.budget.clock.start();
     loop {
-        match stream.blocking_read(1 << 16).await {
+        match stdin.next(1 << 16).await {
             Ok(chunk) => {
                 held.grow(3 * chunk.len() as u64)?;
                 bytes.extend_from_slice(&chunk);
@@ -134,6 +196,6 @@ async fn take_stdin(call: &Call, process: &mut Process) -> Result<Arc<str>, Erro
         }
     }
     let text = String::from_utf8_lossy(&bytes).into();
-    process.stdio.stdin = Source::bytes(bytes);
+    process.descriptors.set(0, Channel::Source(Source::counted(bytes, &call.budget)?))?;
     Ok(text)
 }

@@ -4,7 +4,8 @@ use crate::Error;
 use crate::policy::Refusal;
 
 /// Options of `uv run` that change nothing here.
-const UV_FLAGS: &str = "-q --quiet -s --script --no-project --isolated --no-sync --frozen --locked --active --offline";
+const UV_FLAGS: &str = "-q --quiet -s --script --no-project --isolated --no-sync --frozen --locked --active --offline \
+    --no-cache --no-progress --no-config --native-tls --no-dev --refresh -v --verbose -U --upgrade";
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Command {
@@ -17,7 +18,7 @@ pub(super) enum Command {
 /// Whether `name` is one of Python's commands, such as `pip` or `python3.12`.
 pub(crate) fn has_command(name: &str) -> bool {
     let versionless = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    matches!(versionless, "python" | "pip") || name == "uv"
+    matches!(versionless, "python" | "pip") || matches!(name, "uv" | "uvx" | "pipx")
 }
 
 /// `args[0]` is the base name of the command.
@@ -25,17 +26,43 @@ pub(super) fn translate(args: &[String]) -> Result<Command, Error> {
     let words: Vec<_> = args.iter().map(String::as_str).collect();
     let python = |start: &[&str], rest: &[&str]| Ok(Command::Python(owned(&[&["python3"], start, rest].concat())));
     match words.as_slice() {
+        ["uvx", rest @ ..] | ["uv", "tool", "run", rest @ ..] | ["pipx", "run", rest @ ..] => uvx(rest),
+        ["pipx", rest @ ..] | ["uv", "tool", rest @ ..] if rest.first() == Some(&"install") => python(&["-I", "-m", "pip"], rest),
+        ["pipx", ..] => Err(Error::Unsupported("of pipx, the sandbox has `pipx run` and `pipx install`".into())),
         [pip, rest @ ..] if pip.starts_with("pip") => python(&["-I", "-m", "pip"], rest),
         ["uv", "pip", rest @ ..] => python(&["-I", "-m", "pip"], rest),
         ["uv", "add", rest @ ..] => python(&["-I", "-m", "pip", "install"], rest),
         ["uv", "venv", rest @ ..] => python(&["-I", "-m", "venv"], rest),
         ["uv", "run", rest @ ..] => uv_run(rest),
         ["uv", ..] => Err(Error::Unsupported(
-            "of uv, the sandbox has `uv run`, `uv pip`, `uv add` and `uv venv`; `uv run` needs no set-up".into(),
+            "of uv, the sandbox has `uv run`, `uv tool run`, `uv pip`, `uv add` and `uv venv`; `uv run` needs no set-up".into(),
         )),
         [name, ..] if name.starts_with("python2") => Err(Error::Unsupported("the sandbox has only Python 3".into())),
         _ => python(&[], words.get(1..).unwrap_or_default()),
     }
+}
+
+/// `uv run`, with the package that the command names unless `--from` names another.
+fn uvx(words: &[&str]) -> Result<Command, Error> {
+    let (mut line, mut rest, mut has_source) = (Vec::new(), words, false);
+    while let [option, after @ ..] = rest
+        && option.starts_with('-')
+    {
+        let (name, attached) = option.split_once('=').map_or((*option, None), |(name, value)| (name, Some(value)));
+        let is_source = matches!(name, "--from" | "--spec");
+        has_source |= is_source;
+        rest = after;
+        line.push(if is_source { "--with" } else { name }.to_owned());
+        if !UV_FLAGS.split_whitespace().any(|flag| flag == name) {
+            line.extend(attached.or_else(|| rest.split_off_first().copied()).map(str::to_owned));
+        }
+    }
+    let (tool, args) = rest.split_first().ok_or_else(|| Error::Invalid("name a command to run".into()))?;
+    if !has_source {
+        line.extend(["--with".into(), tool.trim_end_matches("@latest").replace('@', "==")]);
+    }
+    let command = tool.split(['@', '[', '=', '<', '>']).next().unwrap_or(tool);
+    uv_run(&Vec::from_iter(line.iter().map(String::as_str).chain(["--", command]).chain(args.iter().copied())))
 }
 
 fn uv_run(mut rest: &[&str]) -> Result<Command, Error> {
@@ -50,7 +77,7 @@ fn uv_run(mut rest: &[&str]) -> Result<Command, Error> {
         is_script |= matches!(name, "-s" | "--script");
         if name == "--" {
             break;
-        } else if UV_FLAGS.split(' ').any(|flag| flag == name) {
+        } else if UV_FLAGS.split_whitespace().any(|flag| flag == name) {
             continue;
         } else if !matches!(name, "--with" | "-w" | "--python" | "-p" | "--project") {
             let reason = "the sandbox's uv takes packages by name, with `--with`, from the user's own index";
@@ -66,11 +93,6 @@ fn uv_run(mut rest: &[&str]) -> Result<Command, Error> {
         [] => return Err(Error::Invalid("`uv run` needs a script or a command".into())),
         [program, args @ ..] if *program == "python" || program.starts_with("python3") => line.extend(owned(args)),
         [script, ..] if is_script || script.ends_with(".py") || script.starts_with('-') => line.extend(owned(rest)),
-        // What a package installs as a command is nearly always its main module too.
-        [program, ..] if line.len() > 1 && !program.contains(['/', '.']) && !matches!(*program, "bash" | "sh") => {
-            line.push("-m".into());
-            line.extend(owned(rest));
-        }
         _ => {
             let with = line.iter().filter_map(|option| option.strip_prefix("-Xwith=")).map(str::to_owned).collect();
             return Ok(Command::Other { args: owned(rest), with });
@@ -160,12 +182,14 @@ mod tests {
             ("uv run x.py --with y", "python3 x.py --with y"),
             ("uv run -q --python 3.12 --script tool", "python3 tool"),
             ("uv run --with a>=1,<2,b[x,y] --with=c python -c 1", "python3 -Xwith=a>=1,<2 -Xwith=b[x,y] -Xwith=c -c 1"),
-            ("uv run --with a a --help", "python3 -Xwith=a -m a --help"),
         ] {
             assert_eq!(translate(&words(line)).unwrap(), Command::Python(words(expected)));
         }
         let other = Command::Other { args: words("bash x.sh"), with: words("a") };
         assert_eq!(translate(&words("uv run -w a -- bash x.sh")).unwrap(), other);
+        for (line, with) in [("uvx a@1 -h", "a==1"), ("uvx -q --from b a -h", "b"), ("pipx run --spec=b a -h", "b")] {
+            assert_eq!(translate(&words(line)).unwrap(), Command::Other { args: words("a -h"), with: words(with) });
+        }
     }
 
     #[test]

@@ -41,6 +41,7 @@ const PYTHON: &[(&str, &str)] = sources![
     "_wasm_skill/command_line",
     "_wasm_skill/databases",
     "_wasm_skill/dates",
+    "_wasm_skill/descriptors",
     "_wasm_skill/digests",
     "_wasm_skill/event_loop",
     "_wasm_skill/exchange",
@@ -57,23 +58,28 @@ const PYTHON: &[(&str, &str)] = sources![
     "_wasm_skill/shutdown",
     "_wasm_skill/snapshot",
     "_wasm_skill/sockets",
+    "_wasm_skill/stand_ins/_multiprocessing",
     "_wasm_skill/stand_ins/fcntl",
     "_wasm_skill/stand_ins/grp",
     "_wasm_skill/stand_ins/mmap",
     "_wasm_skill/stand_ins/pip",
     "_wasm_skill/stand_ins/pool",
+    "_wasm_skill/stand_ins/popen",
     "_wasm_skill/stand_ins/pwd",
+    "_wasm_skill/stand_ins/queues",
     "_wasm_skill/stand_ins/ssl",
     "_wasm_skill/stand_ins/venv",
     "_wasm_skill/stdlib",
     "_wasm_skill/system",
     "_wasm_skill/threads",
+    "_wasm_skill/waiting",
     "_wasm_skill/zones",
 ];
 
 const WIT: &[(&str, &str)] = &[
     ("wit/interpreter.wit", include_str!("../../../runtimes/wit/interpreter.wit")),
     ("wit/deps/locks/locks.wit", include_str!("../../../wit/locks/locks.wit")),
+    ("wit/deps/skill-0.2.0/skill.wit", include_str!("../../../wit/0.2.0/skill.wit")),
     ("wit/deps/skill/skill.wit", include_str!("../../../wit/skill.wit")),
 ];
 

@@ -4,6 +4,7 @@ mod bytecode;
 mod carry;
 mod choice;
 mod command;
+mod entry_points;
 mod interpreter;
 mod native;
 mod needs;
@@ -54,7 +55,8 @@ impl Runtime for Python {
                     with.extend(process.env.extract_if(.., |(name, _)| name == STARTED_WITH).map(|(_, lines)| lines));
                     process.env.push((STARTED_WITH.into(), with.join("\n")));
                 }
-                call.launcher.launch(call, Process { args, ..process }).await
+                process.args = args;
+                call.launcher.launch(call, process).await
             }
             Command::Python(mut args) => {
                 if let Program::Script(at) = command::parse(&args).program {
@@ -65,6 +67,15 @@ impl Runtime for Python {
                 interpreter_for(context, call, flavour).await?.run_interpreter(call, process).await
             }
         }
+    }
+
+    async fn package_command(
+        &self,
+        context: &Context,
+        call: &Call,
+        process: &Process,
+    ) -> Result<Option<Vec<String>>, Error> {
+        entry_points::find(context, call, process).await
     }
 
     async fn answer(&self, context: &Context, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Answer {

@@ -111,6 +111,33 @@ impl<'a> Request<'a> {
         (sets.iter().flat_map(|set| versions_in(&set.dir)).collect(), is_complete)
     }
 
+    /// The sets in which the command `name` may be, each with what it was installed for.
+    ///
+    /// Only `uv run --with` and `uvx` lead to a question or a refusal. A command's name alone never does.
+    pub async fn with_commands(&self, name: &str) -> Result<Vec<(Vec<Requirement>, Installed)>, Error> {
+        let (started_with, mut sets) = (Declared::in_requirements(&self.wish.started_with), Vec::new());
+        if !started_with.requirements.is_empty() || !started_with.rejected.is_empty() {
+            self.allow_list(&started_with).await?;
+            sets.push((started_with.requirements.clone(), self.install(&started_with.requirements).await?));
+        }
+        let is_usable = |it: &&Requirement| it.applies() && it.native_cause().is_none();
+        let by_pip = self.by_pip.requirements.iter().filter(|it| it.is_allowed_by(&self.granted));
+        let namesakes =
+            self.declared.requirements.iter().filter(|it| it.name() == name && it.is_allowed_by(&self.granted));
+        let granted = self.supply.certain().iter().chain(self.granted.iter().filter(|it| it.name() == name));
+        let mut wanted: Vec<_> =
+            by_pip.chain(namesakes).chain(granted).filter(is_usable).map(Requirement::in_any_version).collect();
+        wanted.sort();
+        wanted.dedup();
+        if !wanted.is_empty()
+            && self.supply.allow(&wanted).await.is_ok()
+            && let Ok(installed) = self.install(&wanted).await
+        {
+            sets.push((wanted, installed));
+        }
+        Ok(sets)
+    }
+
     async fn holder_of(&self, module: &str, candidates: Vec<Requirement>) -> Result<Option<Installed>, Error> {
         if module.len() > 200 || !module.chars().all(|c| c.is_alphanumeric() || c == '_') {
             return Ok(None);

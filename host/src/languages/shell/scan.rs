@@ -8,6 +8,7 @@ use regex::Regex;
 use super::prepare;
 use crate::languages::survey::budget::Budget;
 use crate::languages::survey::syntax::{self, Grammar};
+use crate::languages::survey::{What, lacking_subcommand};
 
 /// After these words comes a command. The reserved ones are taken for commands where the parser has met an error.
 const LEADERS: &str = "! { if then elif else while until do time coproc builtin command exec env nohup sudo xargs";
@@ -23,6 +24,8 @@ pub(crate) struct Outline {
     pub functions: BTreeSet<String>,
     /// Whether the parser could not follow a part of it.
     pub is_partial: bool,
+    /// The subcommands that it uses and the sandbox lacks.
+    pub lacking: Vec<What>,
     called: BTreeSet<String>,
     /// As with `command -v`.
     looked_for: BTreeSet<String>,
@@ -81,6 +84,7 @@ impl Outline {
                 [word, rest @ ..] if is_assignment(word) || LEADERS.split(' ').any(|it| it == *word) => words = rest,
                 [name, ..] if is_name(name) || *name == "." => {
                     self.called.insert(name.to_string());
+                    self.lacking.extend(lacking_subcommand(words));
                     return;
                 }
                 _ => return,

@@ -40,6 +40,11 @@ impl survey::Scanner for Scanner {
             is_partial |= library.is_partial && !commands.is_empty();
         }
         let mut wants: Vec<_> = commands.into_iter().map(|name| What::Program(name.into())).collect();
+        let is_granted =
+            |name: &str| sources.confined.iter().any(|grant| name.split(' ').next() == Some(grant.as_str()));
+        wants.extend(
+            outline.lacking.iter().filter(|it| !matches!(it, What::Missing { name, .. } if is_granted(name))).cloned(),
+        );
 
         // By the text, since `curl` is often an argument of a function that retries it.
         let source = sources.read(script).unwrap_or_default();
@@ -47,6 +52,9 @@ impl survey::Scanner for Scanner {
         if code().flat_map(|line| line.split([' ', '(', '`', '|'])).any(|word| matches!(word, "curl" | "wget")) {
             let words = code().flat_map(|line| line.split(['"', '\'', ' ', '=']));
             wants.extend(http_wants(words.filter_map(address).collect()));
+        }
+        if code().any(|line| line.contains("/dev/tcp/") || line.contains("/dev/udp/")) {
+            wants.push(survey::socket_want());
         }
         Wants { list: wants.into_iter().map(|what| Want { what, optional: false }).collect(), is_partial }
     }

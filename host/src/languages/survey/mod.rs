@@ -5,6 +5,7 @@ pub(crate) mod budget;
 mod mentions;
 mod modules;
 mod sources;
+mod subcommands;
 pub(crate) mod syntax;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ pub(crate) use self::bare_names::decide_bare_names;
 use self::mentions::Mentions;
 pub(crate) use self::modules::{Module, Modules};
 pub(crate) use self::sources::Sources;
+pub(crate) use self::subcommands::lacking_subcommand;
 use super::script::{self, Runner};
 use super::{has_command, registry};
 use crate::policy::PackageGrant;
@@ -164,4 +166,9 @@ pub(crate) fn http_wants(addresses: BTreeSet<Url>) -> Vec<What> {
         return vec![What::Url(None)];
     }
     addresses.into_iter().map(|address| What::Url(Some(address))).collect()
+}
+
+/// For a script that opens a socket of its own, as a server or for another protocol than HTTP.
+pub(crate) fn socket_want() -> What {
+    What::Missing { name: "socket".into(), cause: "it opens a socket, and the sandbox has only HTTP requests".into() }
 }

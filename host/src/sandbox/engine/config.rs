@@ -2,6 +2,8 @@
 
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
+use crate::sandbox::process::MAX_GUESTS;
+
 const MIB: usize = 1 << 20;
 
 /// The deepest nesting of children that any limit may allow.
@@ -30,9 +32,9 @@ fn common() -> Config {
     config
 }
 
-/// Room for every call to nest as deeply as it may, so that no call waits for a slot that another holds.
+/// Room for every call to run as many guests as it may, so that no call waits for a slot that another holds.
 fn pool(concurrent_calls: u32) -> PoolingAllocationConfig {
-    let guests = concurrent_calls.saturating_mul(MAX_DEPTH + 1);
+    let guests = concurrent_calls.saturating_mul(MAX_GUESTS);
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(guests)
         .total_stacks(guests)

@@ -6,6 +6,7 @@ use wasmtime_wasi::p2::bindings::cli::{environment, stderr, stdin, stdout};
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream};
 
 use super::Guest;
+use super::streams::Target;
 
 impl environment::Host for Guest {
     fn get_environment(&mut self) -> Result<Vec<(String, String)>> {
@@ -24,18 +25,18 @@ impl environment::Host for Guest {
 
 impl stdin::Host for Guest {
     fn get_stdin(&mut self) -> Result<Resource<DynInputStream>> {
-        Ok(self.table.push(self.process.stdio.stdin.stream())?)
+        Ok(self.table.push(self.input(Target::Number(0)))?)
     }
 }
 
 impl stdout::Host for Guest {
     fn get_stdout(&mut self) -> Result<Resource<DynOutputStream>> {
-        Ok(self.table.push(self.process.stdio.stdout.stream())?)
+        Ok(self.table.push(self.output(Target::Number(1)))?)
     }
 }
 
 impl stderr::Host for Guest {
     fn get_stderr(&mut self) -> Result<Resource<DynOutputStream>> {
-        Ok(self.table.push(self.process.stdio.stderr.stream())?)
+        Ok(self.table.push(self.output(Target::Number(2)))?)
     }
 }

@@ -1,7 +1,7 @@
 //! Where the call runs.
 
 use super::Guest;
-use super::bindings::wasm_skill::skill::context;
+use super::bindings::wasm_skill::skill0_1_0::context;
 
 impl context::Host for Guest {
     fn skill_dir(&mut self) -> wasmtime::Result<Option<String>> {

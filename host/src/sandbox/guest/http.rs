@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::bindings::wasm_skill::skill::http::{self, Request, Response};
+use super::bindings::wasm_skill::skill0_1_0::http::{self, Request, Response};
 use super::{Failure, Guest, answer};
 use crate::Error;
 use crate::net::{self, Fault};

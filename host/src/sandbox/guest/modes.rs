@@ -1,6 +1,6 @@
 //! Permission bits.
 
-use super::bindings::wasm_skill::skill::modes;
+use super::bindings::wasm_skill::skill0_1_0::modes;
 use super::{Failure, Guest, answer};
 use crate::files::pace::paced;
 

@@ -1,7 +1,7 @@
 //! Log lines and progress.
 
 use super::Guest;
-use super::bindings::wasm_skill::skill::report::{self, Level};
+use super::bindings::wasm_skill::skill0_1_0::report::{self, Level};
 use crate::event::{Event, LogLevel};
 
 /// What an event costs beside its text, so that empty ones are bounded too.

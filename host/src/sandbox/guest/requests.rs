@@ -1,12 +1,10 @@
 //! HTTP requests for the interpreters' event loops, which must run their timers meanwhile.
 
-use std::future::poll_fn;
-use std::task::Poll;
-use std::time::Duration;
+use std::task::{Context, Poll};
 
 use futures::future::BoxFuture;
 
-use super::bindings::wasm_skill::runtime::requests::{self, Request, Response};
+use super::bindings::wasm_skill::runtime::requests::{self, Event, Request, Response};
 use super::{Failure, Guest, answer, http};
 use crate::Error;
 
@@ -20,6 +18,22 @@ pub(super) struct Pending {
     started: u32,
     /// Oldest first. They advance only while the guest waits.
     requests: Vec<(u32, BoxFuture<'static, Result<Response, Error>>)>,
+    /// One that the guest has yet to take.
+    ended: Option<(u32, Result<Response, Error>)>,
+}
+
+impl Pending {
+    /// Says whether one has ended.
+    pub(super) fn advance(&mut self, context: &mut Context) -> bool {
+        for index in 0..self.requests.len().min(AT_ONCE) {
+            if self.ended.is_some() {
+                break;
+            } else if let Poll::Ready(result) = self.requests[index].1.as_mut().poll(context) {
+                self.ended = Some((self.requests.remove(index).0, result));
+            }
+        }
+        self.ended.is_some()
+    }
 }
 
 impl requests::Host for Guest {
@@ -38,21 +52,18 @@ impl requests::Host for Guest {
     }
 
     async fn next(&mut self, timeout_ms: u32) -> wasmtime::Result<Option<(u32, Result<Response, Failure>)>> {
-        let requests = &mut self.pending.requests;
-        let ended = poll_fn(|context| {
-            for index in 0..requests.len().min(AT_ONCE) {
-                if let Poll::Ready(result) = requests[index].1.as_mut().poll(context) {
-                    return Poll::Ready((requests.remove(index).0, result));
-                }
-            }
-            Poll::Pending
-        });
-        let ended = tokio::time::timeout(Duration::from_millis(timeout_ms.into()), ended).await.ok();
+        self.wait_for_events(Vec::new(), Some(timeout_ms), true).await?;
+        let ended = self.pending.ended.take();
         ended.map(|(id, result)| Ok((id, answer(result)?))).transpose()
     }
 
     fn cancel(&mut self, id: u32) -> wasmtime::Result<()> {
         self.pending.requests.retain(|(other, _)| *other != id);
+        self.pending.ended.take_if(|(other, _)| *other == id);
         Ok(())
+    }
+
+    async fn wait_for_any(&mut self, events: Vec<Event>, timeout_ms: Option<u32>) -> wasmtime::Result<Vec<u32>> {
+        self.wait_for_events(events, timeout_ms, true).await
     }
 }

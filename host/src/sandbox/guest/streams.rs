@@ -1,112 +1,111 @@
-//! WASI streams over open files. Only regular files get this far, so only a slow write ever waits.
+//! WASI streams over channels.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use tokio::task::JoinHandle;
-use wasmtime_wasi::p2::{InputStream, OutputStream, Pollable, StreamError, StreamResult};
+use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, InputStream, OutputStream, Pollable};
+use wasmtime_wasi::p2::{StreamError, StreamResult};
 
-use crate::files::{FileError, OpenFile, pace};
-use crate::sandbox::stdio::CHUNK;
+use super::Guest;
+use crate::files::FileError;
+use crate::sandbox::process::{Channel, Descriptors, Life, Sharer};
 
-pub(super) struct FileReader {
-    pub file: Arc<OpenFile>,
-    pub position: u64,
+/// Ends a guest that writes to a pipe which nobody reads, as `SIGPIPE` would.
+#[derive(Debug, thiserror::Error)]
+#[error("it wrote to a pipe that nobody reads")]
+pub(in crate::sandbox) struct BrokenPipe;
+
+/// Where a stream leads.
+pub(super) enum Target {
+    Channel(Channel),
+    /// Whatever has this number at the time.
+    Number(u32),
+    Sharer(Arc<Sharer>),
 }
 
-impl InputStream for FileReader {
-    fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        let bytes = self.file.read_at(self.position, size.min(CHUNK))?;
-        if bytes.is_empty() && size > 0 {
-            return Err(StreamError::Closed);
-        }
-        self.position += bytes.len() as u64;
-        Ok(bytes.into())
+struct Stream {
+    target: Target,
+    descriptors: Descriptors,
+    life: Arc<Life>,
+    is_output: bool,
+    survives_broken_pipe: bool,
+}
+
+impl Guest {
+    pub(super) fn input(&self, target: Target) -> DynInputStream {
+        Box::new(self.stream(target, false))
+    }
+
+    pub(super) fn output(&self, target: Target) -> DynOutputStream {
+        Box::new(self.stream(target, true))
+    }
+
+    fn stream(&self, target: Target, is_output: bool) -> Stream {
+        let (descriptors, life) = (self.process.descriptors.clone(), self.process.life.clone());
+        Stream { target, descriptors, life, is_output, survives_broken_pipe: self.survives_broken_pipe }
     }
 }
 
-pub(super) struct FileWriter {
-    file: Arc<OpenFile>,
-    /// `None` appends.
-    position: Option<u64>,
-    /// A write that went to another thread, and then why it failed.
-    slow_write: Option<JoinHandle<Result<(), FileError>>>,
-    failure: Option<FileError>,
+impl Stream {
+    fn channel(&self) -> Channel {
+        match &self.target {
+            Target::Channel(channel) => channel.clone(),
+            Target::Number(number) => self.descriptors.get(*number),
+            Target::Sharer(sharer) => Channel::File(sharer.shared.clone()),
+        }
+    }
+
+    fn advance(&self, count: usize) {
+        if let Target::Sharer(sharer) = &self.target {
+            sharer.advance(count);
+        }
+    }
 }
 
-impl FileWriter {
-    pub fn new(file: Arc<OpenFile>, position: Option<u64>) -> Self {
-        Self { file, position, slow_write: None, failure: None }
+impl InputStream for Stream {
+    fn read(&mut self, size: usize) -> StreamResult<Bytes> {
+        self.channel().read(size, None).inspect(|bytes| self.advance(bytes.len()))
     }
 }
 
 #[async_trait::async_trait]
-impl OutputStream for FileWriter {
+impl OutputStream for Stream {
     fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
-        if bytes.len() > self.check_write()? {
-            return Err(StreamError::trap("it wrote more than the stream was ready for"));
-        }
-        let (position, length) = (self.position, bytes.len() as u64);
-        match pace::hurried(|| self.file.write_at(position, &bytes)) {
-            Err(FileError::Slow) => {
-                let file = self.file.clone();
-                self.slow_write = Some(tokio::task::spawn_blocking(move || file.write_at(position, &bytes)));
-            }
-            written => written?,
-        }
-        self.position = position.map(|position| position.saturating_add(length));
-        Ok(())
+        let count = bytes.len();
+        self.check_write()?;
+        self.channel().write(bytes).inspect(|()| self.advance(count))
     }
 
     fn flush(&mut self) -> StreamResult<()> {
-        self.check_write().map(drop)
+        Ok(())
     }
 
     fn check_write(&mut self) -> StreamResult<usize> {
-        match self.failure.take() {
-            Some(error) => Err(error.into()),
-            None => Ok(if self.slow_write.is_some() { 0 } else { CHUNK }),
-        }
+        let channel = self.channel();
+        channel.room().map_err(|error| match error {
+            StreamError::Closed if channel.is_pipe() && !self.survives_broken_pipe => {
+                StreamError::Trap(BrokenPipe.into())
+            }
+            other => other,
+        })
     }
 
     async fn cancel(&mut self) {
-        self.ready().await;
+        if let channel @ Channel::File(_) = self.channel() {
+            channel.writable().await;
+        }
     }
 }
 
 #[async_trait::async_trait]
-impl Pollable for FileWriter {
+impl Pollable for Stream {
     async fn ready(&mut self) {
-        if let Some(write) = &mut self.slow_write {
-            self.failure = write.await.unwrap_or_else(|error| Err(std::io::Error::from(error).into())).err();
-            self.slow_write = None;
-        }
+        let channel = self.channel();
+        let _waiting = channel.is_pipe().then(|| self.life.waiting());
+        let ready = async { if self.is_output { channel.writable().await } else { channel.readable().await } };
+        // A guest that only looks must not be told "not yet" because the task has used up its turn.
+        tokio::task::unconstrained(ready).await;
     }
-}
-
-/// `/dev/zero` and `/dev/urandom`.
-pub(super) struct Endless {
-    pub random: bool,
-}
-
-impl InputStream for Endless {
-    fn read(&mut self, size: usize) -> StreamResult<Bytes> {
-        let mut bytes = vec![0; size.min(CHUNK)];
-        if self.random {
-            getrandom::fill(&mut bytes).map_err(|error| StreamError::trap(&error.to_string()))?;
-        }
-        Ok(bytes.into())
-    }
-}
-
-#[async_trait::async_trait]
-impl Pollable for FileReader {
-    async fn ready(&mut self) {}
-}
-
-#[async_trait::async_trait]
-impl Pollable for Endless {
-    async fn ready(&mut self) {}
 }
 
 impl From<FileError> for StreamError {

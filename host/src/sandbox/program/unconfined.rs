@@ -23,7 +23,8 @@ pub(super) async fn run(call: &Call, grant: &str, file: &Path, process: Process)
         call.events.status(format!("running {} outside the sandbox; undo does not cover it", file.display()));
     }
     note_what_stays_behind(call, grant, &process);
-    streams::run(command, &process.stdio, Reach::Unconfined).await
+    let _seat = call.family.seat(&process, &call.budget).await?;
+    streams::run(command, &process, Reach::Unconfined).await
 }
 
 /// The guest's own environment is left out: through `LD_PRELOAD` and the like it would choose what runs.

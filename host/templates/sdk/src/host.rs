@@ -8,7 +8,8 @@ mod bindings {
 }
 
 pub(crate) use bindings::wasm_skill::locks::locks;
-pub(crate) use bindings::wasm_skill::skill::{context, http, modes, process, report, types};
+pub(crate) use bindings::wasm_skill::skill0_1_0::{context, http, modes, process, report, types};
+pub(crate) use bindings::wasm_skill::skill0_2_0::{children, descriptors};
 
 /// False in native builds, where calling a binding would panic.
 pub(crate) const PRESENT: bool = cfg!(target_family = "wasm");

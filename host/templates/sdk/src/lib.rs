@@ -39,6 +39,7 @@
 
 #![warn(missing_docs)]
 
+mod child;
 mod error;
 pub mod files;
 mod host;

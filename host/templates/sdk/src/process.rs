@@ -14,6 +14,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use crate::Failure;
+pub use crate::child::{Child, Ending, Pipe};
 use crate::host::{self, process::Input, process::Output as Destination};
 
 /// A program to run. By default it gets this guest's environment and current directory, and an empty stdin.
@@ -82,6 +83,30 @@ impl Command {
     /// Runs the child to its end on this guest's stdout and stderr, and returns its exit status.
     pub fn status(self) -> Result<u8, Failure> {
         Ok(self.run(Destination::Inherit)?.status)
+    }
+
+    /// Starts the child beside this guest, with a pipe for its stdout. Its stderr is this guest's.
+    ///
+    /// Its stdin is a pipe too, unless it was given bytes or [`Command::inherit_stdin`].
+    ///
+    /// ```no_run
+    /// use std::io::{BufRead, BufReader};
+    /// use wasm_skill_sdk::process::Command;
+    ///
+    /// let mut child = Command::new("python3").args(["-c", "while True: print('more')"]).spawn()?;
+    /// let first = BufReader::new(child.stdout.take().unwrap()).lines().next();
+    /// child.kill();
+    /// # wasm_skill_sdk::Result::<()>::Ok(())
+    /// ```
+    pub fn spawn(self) -> Result<Child, Failure> {
+        let launch = host::children::Launch {
+            program: self.program,
+            args: self.args,
+            env: self.env.into_iter().collect(),
+            cwd: host::absolute(&self.current_dir)?,
+            descriptors: Vec::new(),
+        };
+        host::ask("starting a child", || Child::start(launch, &self.stdin))
     }
 
     fn run(self, destination: Destination) -> Result<Output, Failure> {

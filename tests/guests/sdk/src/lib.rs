@@ -41,6 +41,17 @@ impl Guest for Tour {
         Ok(String::from_utf8(output.stdout)?)
     }
 
+    fn converse() -> Result<String> {
+        use std::io::{BufRead, BufReader, Write};
+        let mut child = Command::new("sh").args(["-c", "read -r word; echo \"$word!\"; sleep 50"]).spawn()?;
+        writeln!(child.stdin.as_mut().context("no stdin")?, "hello")?;
+        let answer =
+            BufReader::new(child.stdout.take().context("no stdout")?).lines().next().context("no answer")??;
+        let early = child.wait_timeout(std::time::Duration::from_millis(10))?;
+        child.kill();
+        Ok(format!("{answer} {early:?} {:?}", child.wait()?))
+    }
+
     fn chatter() {
         report::warn("ink is low");
         report::progress(1, Some(2), "first page");

@@ -1,12 +1,14 @@
 // `npm`, `npx`, `bun` and their like, as far as instructions use them: to install, and to run scripts.
 
-import { FILE, typeOf } from "../files/paths";
+import { FILE, readText, realPath, typeOf } from "../files/paths";
 import { findPackage, install, manifestIn, mayLoad, packageName, scopeOf } from "../modules/resolve";
 import { fail, runNode } from "./node";
 
 const INSTALLING = ["install", "i", "ci", "add"];
 const RUNNERS = ["node", "tsx", "ts-node", "bun"];
 const FOREIGN_SOURCES = /^--(registry|userconfig|globalconfig)\b/;
+
+const withoutVersion = (request: string) => packageName(request.replace(/(?<=.)@.*/, ""));
 
 /** Takes the options off the front of `words`, and gives the values of those that have one. */
 function takeOptions(words: string[]): Record<string, string> {
@@ -37,15 +39,46 @@ function installOrFail(request: string): string {
   }
 }
 
-function installAll(words: string[]): void {
+/** The field of package.json that an option asks to save in. */
+const SAVING: [RegExp, string][] = [
+  [/^(--save-dev|--dev|-D)$/, "devDependencies"],
+  [/^(--save-optional|--optional|-O)$/, "optionalDependencies"],
+  [/^(--save|--save-prod|--save-exact|-[SPE])$/, "dependencies"],
+];
+
+function installAll(words: string[], folder = scopeOf(process.cwd()) ?? process.cwd()): void {
+  const field = SAVING.find(([option]) => words.some((word) => option.test(word)))?.[1];
+  const range = words.some((word) => /^(--save-exact|--exact|-E)$/.test(word)) ? "" : "^";
   const requests = [];
-  while ((takeOptions(words), words.length > 0)) requests.push(words.shift()!);
-  requests.forEach(installOrFail);
-  console.log(
-    requests.length > 0
-      ? `ready to import: ${requests.join(", ")}`
-      : "nothing to do: declared packages are installed when a script imports them",
-  );
+  while (((folder = takeOptions(words).folder ?? folder), words.length > 0)) requests.push(words.shift()!);
+  if (requests.length === 0)
+    return console.log("nothing to do: declared packages are installed when a script imports them");
+  const manifests = requests.map((request) => manifestIn(`${installOrFail(request)}/${withoutVersion(request)}`)!);
+  if (field)
+    save(
+      `${folder}/package.json`,
+      field,
+      manifests.map(({ name, version }) => [name, range + version]),
+    );
+  const changed = field
+    ? `saved in package.json; no lock file or node_modules was written`
+    : "package.json was not changed";
+  console.log(`ready to import: ${requests.join(", ")} (${changed})`);
+}
+
+/** Keeps the file's indentation, as npm does. */
+function save(file: string, field: string, packages: string[][]): void {
+  const text = typeOf(file) === FILE ? readText(file) : "{}";
+  const manifest = JSON.parse(text);
+  for (const [, other] of SAVING) for (const [name] of packages) delete manifest[other]?.[name];
+  const all = [...Object.entries(manifest[field] ?? {}), ...packages];
+  manifest[field] = Object.fromEntries(all.toSorted(([one], [other]) => (one < other ? -1 : 1)));
+  const written = `${JSON.stringify(manifest, null, /^[ \t]+(?=")/m.exec(text)?.[0] ?? 2)}\n`;
+  try {
+    require("fs").writeFileSync(file, text.includes("\r\n") ? written.replaceAll("\n", "\r\n") : written);
+  } catch (error) {
+    fail(error.message);
+  }
 }
 
 function runScript(name: string, args: string[], folder?: string): void {
@@ -58,28 +91,49 @@ function runScript(name: string, args: string[], folder?: string): void {
       step === name
         ? ["-c", `${scripts[step]} "$@"`, "sh", ...args.filter((word, at) => at > 0 || word !== "--")]
         : ["-c", scripts[step]];
-    const env = { ...process.env, INIT_CWD: process.cwd(), npm_lifecycle_event: step };
+    const { name: npm_package_name, version: npm_package_version } = manifestIn(project)!;
+    const commands = `${project}/node_modules/.bin`;
+    const PATH = typeOf(commands) && mayLoad(commands, project) ? `${commands}:${process.env.PATH}` : process.env.PATH;
+    const env = {
+      ...process.env,
+      PATH,
+      INIT_CWD: process.cwd(),
+      npm_lifecycle_event: step,
+      npm_package_name,
+      npm_package_version,
+    };
     const { status } = require("child_process").spawnSync("sh", words, { cwd: project, env, stdio: "inherit" });
     if (status !== 0) process.exit(status ?? 1);
   }
+}
+
+/** The file of a command that the project has installed, or that a granted package provides. */
+function findCommand(name: string): string | undefined {
+  const links = projects().map((project) => `${project}/node_modules/.bin/${name}`);
+  const own = links.find((link) => typeOf(link) === FILE && mayLoad(link, process.cwd()));
+  return own ? realPath(own) : native.decode(native.ask("javascript/command", native.encode(name)));
 }
 
 /** Runs the command that a package provides. */
 function execute(words: string[]): void {
   const options = takeOptions(words);
   const wanted = words.shift() ?? fail("name a package to run", 2);
-  const withoutVersion = (request: string) => packageName(request.replace(/(?<=.)@.*/, ""));
   if (RUNNERS.includes(withoutVersion(wanted))) {
     native.args[0] = withoutVersion(wanted);
     return native.args[0] === "bun" ? runManager("bun", words) : runNode(words);
   }
+  const provided = !options.package && /^[\w.-]+$/.test(wanted) && findCommand(wanted);
+  if (provided) return ((native.args[0] = "node"), runNode([provided, ...words]));
   const request = options.package ?? wanted;
   const name = withoutVersion(request);
   let folder;
   try {
     folder = request === name ? findPackage(name, projects()[0] ?? process.cwd()) : `${installOrFail(request)}/${name}`;
   } catch (error) {
-    return fail(error.message, error.code === "EACCES" ? 126 : 127);
+    // Many commands, such as `tsc`, share their name with a package that has nothing to do with them.
+    const isOnlyCommand = !options.package && /^[\w.-]+$/.test(wanted) && error.message.includes("if it is a package");
+    const unknown = `no granted package has the command ${wanted}; pass --with npm:PACKAGE for the package that has`;
+    return fail(isOnlyCommand ? unknown : error.message, error.code === "EACCES" ? 126 : 127);
   }
   const bin = manifestIn(folder)?.bin ?? fail(`${name} provides no command`, 127);
   native.args[0] = "node";
@@ -95,7 +149,8 @@ export function runManager(command: string, words: string[]): void {
   if (command === "npx" || command === "bunx") return execute(words);
   let { folder } = takeOptions(words);
   let action = words.shift() ?? (command === "yarn" ? "install" : fail("say what to do: install, run or exec", 2));
-  if (INSTALLING.includes(action)) return installAll(words);
+  if (INSTALLING.includes(action)) return installAll(words, folder);
+  if (action === "t") action = "test";
   if (["exec", "x", "dlx"].includes(action)) return execute(words);
   if (action === "run" || action === "run-script") {
     folder = takeOptions(words).folder ?? folder;

@@ -8,7 +8,8 @@ import { type Source, prepare } from "../modules/sources";
 /** Options whose value may be the next argument. Any other option tunes what is not here, and is passed over. */
 const WITH_VALUE =
   `-e --eval -p --print -pe -r --require --import --loader --experimental-loader --input-type --env-file
-  --env-file-if-exists -C --conditions --title --disable-warning --tsconfig -P --project`.split(/\s+/);
+  --env-file-if-exists -C --conditions --title --disable-warning --tsconfig -P --project --test-name-pattern
+  --test-reporter --test-concurrency --test-timeout`.split(/\s+/);
 
 /** They register a compiler for TypeScript, which needs none here. */
 const COMPILERS = /^(tsx|ts-node|esbuild-register|@swc-node\/register)(\/|$)/;
@@ -69,7 +70,7 @@ export function runNode(words: string[]): void {
     if (["-v", "--version"].includes(name)) return console.log(process.version);
     if (["-h", "--help"].includes(name))
       return console.log("Usage: node [options] [script.js | -e code | -] [arguments]");
-    if (["--test", "--watch", "-i", "--interactive"].includes(name)) fail(`${name} is not available in the sandbox`, 9);
+    if (["--watch", "-i", "--interactive"].includes(name)) fail(`${name} is not available in the sandbox`, 9);
     if (["-p", "--print", "-pe"].includes(name)) options.prints = true;
     if (["-e", "--eval", "-p", "--print", "-pe"].includes(name)) options.code = value ?? options.code;
     if (["-c", "--check"].includes(name)) options.checks = true;
@@ -78,6 +79,11 @@ export function runNode(words: string[]): void {
     if (name === "--env-file" || (name === "--env-file-if-exists" && typeOf(value!) === FILE))
       process.loadEnvFile(value);
   }
+
+  if (process.execArgv.includes("--test")) return require("./tests").runTests(words);
+  const { NODE_CHANNEL_FD: channel } = process.env;
+  delete process.env.NODE_CHANNEL_FD;
+  if (channel?.includes(",")) require("../internal/pipes").connectToParent(channel);
 
   const isFile = options.code === undefined && words.length > 0 && words[0] !== "-";
   if (isFile) words[0] = locate(words[0]);

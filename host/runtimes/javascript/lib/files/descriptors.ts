@@ -1,7 +1,7 @@
 // The synchronous functions of `fs` that read and write.
 
-import { fromBytes, toBytes } from "../internal/bytes";
-import { coded, systemError, wrongType } from "../internal/errors";
+import { concat, fromBytes, toBytes } from "../internal/bytes";
+import { aborted, coded, systemError, wrongType } from "../internal/errors";
 import { at, readAll, typeOf } from "./paths";
 
 import constants = require("./constants");
@@ -20,6 +20,11 @@ const open = new Map<number, OpenFile>(
   ["stdin", "stdout", "stderr"].map((name, fd) => [fd, { path: `dev/${name}`, position: 0, appends: true }]),
 );
 
+// What the parent has passed on is opened when it is first used.
+const inherited = new Set(native.descriptors().filter((number) => number > 2));
+const handles = new Map<number, number>();
+const handle = (fd: number) => handles.get(fd) ?? fd;
+
 const optionsOf = (given: any): Options => (typeof given === "string" ? { encoding: given } : (given ?? {}));
 const modeOf = (given: string | number): number => (typeof given === "string" ? parseInt(given, 8) : given);
 const positionOf = (given: unknown) => (given == null || Number(given) < 0 ? undefined : Number(given));
@@ -27,6 +32,10 @@ const positionOf = (given: unknown) => (given == null || Number(given) < 0 ? und
 function on<T>(syscall: string, fd: number, action: (file: OpenFile) => T): T {
   if (typeof fd !== "number") throw wrongType("fd", "of type number", fd);
   try {
+    if (inherited.delete(fd)) {
+      handles.set(fd, native.open(`dev/fd/${fd}`, true, 0, 3));
+      open.set(fd, { path: `dev/fd/${fd}`, position: 0, appends: true });
+    }
     if (!open.has(fd)) throw "bad-descriptor";
     return action(open.get(fd)!);
   } catch (thrown) {
@@ -57,12 +66,16 @@ function openSync(given: unknown, how?: string | number | null, mode?: string | 
 }
 
 function closeSync(fd: number): void {
-  on("close", fd, () => (native.close(fd), open.delete(fd)));
+  on("close", fd, () => {
+    native.close(handle(fd));
+    if (fd < 3 || handles.delete(fd)) native.release(fd);
+    open.delete(fd);
+  });
 }
 
 function read(fd: number, length: number, position?: number): Uint8Array {
   return on("read", fd, (file) => {
-    const bytes = fd === 0 ? native.readStdin(length) : native.read(fd, length, position ?? file.position);
+    const bytes = fd === 0 ? native.readStdin(length) : native.read(handle(fd), length, position ?? file.position);
     if (position === undefined) file.position += bytes.length;
     return bytes;
   });
@@ -71,7 +84,7 @@ function read(fd: number, length: number, position?: number): Uint8Array {
 function write(fd: number, bytes: Uint8Array, position?: number): number {
   return on("write", fd, (file) => {
     if (fd === 1 || fd === 2) native.print(fd, bytes);
-    else native.write(fd, bytes, file.appends ? undefined : (position ?? file.position));
+    else native.write(handle(fd), bytes, file.appends ? undefined : (position ?? file.position));
     if (position === undefined) file.position += bytes.length;
     return bytes.length;
   });
@@ -125,7 +138,8 @@ function using<T>(file: any, flags: string, mode: number | undefined, action: (f
 }
 
 function readFileSync(file: unknown, options?: unknown): any {
-  const { flag = "r", encoding } = optionsOf(options);
+  const { flag = "r", encoding, signal } = optionsOf(options);
+  if (signal?.aborted) throw aborted(signal);
   return fromBytes(
     using(file, flag, undefined, (fd) => readAll(() => read(fd, CHUNK >> 2))),
     encoding,
@@ -133,22 +147,52 @@ function readFileSync(file: unknown, options?: unknown): any {
 }
 
 function writeFileSync(file: unknown, data: unknown, options?: unknown): void {
-  const { flag = "w", encoding, mode } = optionsOf(options);
+  const { flag = "w", encoding, mode, signal } = optionsOf(options);
+  if (signal?.aborted) throw aborted(signal);
   const bytes = toBytes(data, encoding);
   using(file, flag, mode, (fd) => write(fd, bytes));
 }
 
 function fstatSync(fd: number, options?: Options): unknown {
   const { statsOf } = require("./stats");
-  if (fd > 2) return on("fstat", fd, ({ path }) => statsOf(path, true, options, native.fstat(fd)));
+  if (fd > 2) return on("fstat", fd, ({ path }) => statsOf(path, true, options, native.fstat(handle(fd))));
   return statsOf(open.get(fd)?.path, true, options, [native.isTerminal(fd) ? 2 : 4, 0, 1, 0, 0, 0]);
 }
 
 const ftruncateSync = (fd: number, size = 0) => on("ftruncate", fd, () => native.truncate(fd, size));
 const fsyncSync = (fd: number) => on("fsync", fd, () => void (fd > 2 && native.sync(fd)));
 
+/** A new descriptor of the host's for `fd`. */
+const share = (fd: number): number =>
+  on("spawn", fd, (file) => (native.fstat(handle(fd)), native.shareExamined(file.appends ? undefined : file.position)));
+
+/** Moves on to where a child has left a shared file. */
+function catchUp(fd: number): void {
+  const file = open.get(fd);
+  if (file) file.position = (native.fstat(handle(fd)), native.positionOfExamined(file.position)) ?? file.position;
+}
+
+function readvSync(fd: number, buffers: Uint8Array[], position?: number | null): number {
+  return buffers.reduce(
+    (total, buffer) => total + readSync(fd, buffer, { position: position == null ? null : position + total }),
+    0,
+  );
+}
+
 export = {
-  helpers: { optionsOf, modeOf, using, read, write, pathOf: (fd: number) => on("fstat", fd, ({ path }) => `/${path}`) },
+  readvSync,
+  writevSync: (fd: number, buffers: Uint8Array[], position?: number) =>
+    write(fd, concat(buffers.map((buffer) => toBytes(buffer))), positionOf(position)),
+  helpers: {
+    share,
+    catchUp,
+    optionsOf,
+    modeOf,
+    using,
+    read,
+    write,
+    pathOf: (fd: number) => on("fstat", fd, ({ path }) => `/${path}`),
+  },
   openSync,
   closeSync,
   readSync,

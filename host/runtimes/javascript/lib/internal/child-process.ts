@@ -1,85 +1,94 @@
-// A child that seems to run beside its parent. It really runs in one turn, once its input is complete.
+// A child that runs beside its parent.
 
-import { Readable, Writable } from "stream";
-
-import { concat, fromBytes } from "./bytes";
-import { type Plan, run } from "./children";
+import { type Plan, failureOf, kill, reap, start } from "./children";
 import { aborted } from "./errors";
-import { defer, whenIdle } from "./loop";
+import { ENDED, defer, watch } from "./loop";
+import { PipeReader, PipeWriter, connect } from "./pipes";
 
 import EventEmitter = require("events");
 
 export class ChildProcess extends EventEmitter {
-  pid = process.pid + 1;
+  pid?: number;
   exitCode: number | null = null;
   signalCode: string | null = null;
   killed = false;
   connected = false;
   spawnfile: string;
   spawnargs: string[];
-  stdin: Writable | null = null;
-  stdout: Readable | null;
-  stderr: Readable | null;
-  stdio: unknown[];
+  stdin: PipeWriter | null;
+  stdout: PipeReader | null;
+  stderr: PipeReader | null;
+  stdio: any[];
   #plan: Plan;
-  #input: Uint8Array[] = [];
-  #hasRun = false;
+  #isRunning: boolean;
+  /** Its own end and that of each stream, after all of which comes "close". */
+  #endsToCome = 1;
 
   constructor(plan: Plan) {
     super();
-    this.#plan = plan;
-    this.spawnfile = plan.file;
-    this.spawnargs = [plan.file, ...plan.args];
-    [this.stdout, this.stderr] = [1, 2].map((fd) => (plan.stdio[fd] === "pipe" ? new Readable({ read() {} }) : null));
-    let isFed = false;
-    if (plan.stdio[0] === "pipe") {
-      this.stdin = new Writable({ write: (chunk, _, done) => this.#feed(chunk, done) });
-      this.stdin.on("pipe", () => (isFed = true)).on("finish", () => defer(() => this.#run()));
+    const { pid, pipes, messages, error } = start(plan, "spawn");
+    [this.#plan, this.pid, this.#isRunning] = [plan, pid, !error];
+    [this.spawnfile, this.spawnargs] = [plan.file, [plan.file, ...plan.args]];
+    this.stdio = plan.stdio.map((_, fd) =>
+      pipes[fd] === undefined ? null : new (fd ? PipeReader : PipeWriter)(pipes[fd]),
+    );
+    [this.stdin, this.stdout, this.stderr] = this.stdio;
+    for (const reader of [...this.stdio.slice(1), messages && connect(this, ...messages)].filter(Boolean)) {
+      this.#endsToCome++;
+      reader.once("close", () => this.#noteEnd()).read(0);
     }
-    this.stdio = [this.stdin, this.stdout, this.stderr];
-    // A child that has been given nothing by the next turn is taken to need nothing.
-    setImmediate(() => (isFed || this.#input.length > 0 ? whenIdle(() => this.#run()) : this.#run()));
-    const { signal } = plan.options;
-    signal?.addEventListener("abort", () => this.kill() && this.emit("error", aborted(signal)));
+    process.nextTick(() => (error ? this.#fail(error) : this.emit("spawn")));
+    this.ref();
+
+    const { signal, timeout, killSignal } = plan.options;
+    const abort = () => this.kill(killSignal) && this.emit("error", aborted(signal));
+    if (signal?.aborted) process.nextTick(abort);
+    signal?.addEventListener("abort", abort);
+    const timer = timeout && !error ? setTimeout(() => this.kill(killSignal), timeout) : undefined;
+    this.once("exit", () => (clearTimeout(timer), signal?.removeEventListener("abort", abort)));
   }
 
-  #feed(chunk: Uint8Array, done: Callback): void {
-    if (this.#hasRun)
-      return done(new Error("the child has already run: in the sandbox it gets all its input before it starts"));
-    this.#input.push(chunk);
-    done();
+  #fail(error: Error & Options): void {
+    this.exitCode = error.errno;
+    this.#finish();
+    this.emit("error", error);
   }
 
-  #run(): void {
-    if (this.#hasRun) return;
-    this.#hasRun = true;
-    const { status, outputs, error } = this.killed
-      ? { status: null, outputs: [], error: undefined }
-      : run(this.#plan, "spawn", this.stdin ? concat(this.#input) : undefined);
-    if (error) this.emit("error", error);
-    else this.emit("spawn");
-    const streams = [this.stdout, this.stderr];
-    streams.forEach((stream, index) => {
-      if (outputs[index]?.length) stream?.push(fromBytes(outputs[index]));
-      stream?.push(null);
-    });
+  #end(): void {
+    this.#isRunning = false;
+    try {
+      [this.exitCode, this.signalCode] = reap(this.pid!, this.#plan);
+    } catch (thrown) {
+      return this.#fail(failureOf(this.#plan, "spawn", thrown));
+    }
+    this.#finish();
+    this.emit("exit", this.exitCode, this.signalCode);
+  }
+
+  /** Output that nobody has asked for by the next turn is dropped, so that the streams can end. */
+  #finish(): void {
+    this.stdin?.destroy();
     defer(() => {
-      this.exitCode = error ? error.errno : status;
-      if (!error) this.emit("exit", status, this.signalCode);
-      const open = streams.filter((stream) => stream && !stream.destroyed) as Readable[];
-      const closed = open.map((stream) => new Promise((resolve) => stream.once("close", resolve)));
-      for (const stream of open) if (stream.readableFlowing === null) stream.resume();
-      Promise.all(closed).then(() => defer(() => this.emit("close", this.exitCode, this.signalCode)));
+      for (const reader of this.stdio.slice(1)) if (reader?.readableFlowing === null) reader.resume();
+      this.#noteEnd();
     });
   }
 
-  kill(signal = "SIGTERM"): boolean {
-    if (this.#hasRun) return false;
-    this.signalCode = signal;
-    defer(() => this.#run());
+  #noteEnd(): void {
+    if (--this.#endsToCome === 0) this.emit("close", this.exitCode, this.signalCode);
+  }
+
+  kill(signal?: string | number): boolean {
+    if (!this.#isRunning) return false;
+    kill(this.pid!, signal ?? undefined);
     return (this.killed = true);
   }
 
-  ref(): void {}
-  unref(): void {}
+  ref(isReferenced = true): void {
+    if (this.#isRunning) watch([ENDED, this.pid!], () => this.#end(), isReferenced);
+  }
+
+  unref(): void {
+    this.ref(false);
+  }
 }

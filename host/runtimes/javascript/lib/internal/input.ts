@@ -4,7 +4,9 @@ import { Readable } from "stream";
 
 import { fromBytes } from "./bytes";
 import { systemError } from "./errors";
-import { watchStdin } from "./loop";
+import { READABLE, unwatch, watch } from "./loop";
+
+const STDIN: HostEvent = [READABLE, 0];
 
 export class ReadStream extends Readable {
   fd = 0;
@@ -14,7 +16,7 @@ export class ReadStream extends Readable {
   constructor() {
     super({ highWaterMark: 0 });
     if (native.isTerminal(0)) Object.assign(this, { isTTY: true, setRawMode: () => this });
-    this.on("pause", () => watchStdin());
+    this.on("pause", () => unwatch(STDIN));
     this.on("resume", () => this.ref());
   }
 
@@ -24,17 +26,17 @@ export class ReadStream extends Readable {
   }
 
   _destroy(error: Error | null, done: Callback): void {
-    watchStdin();
+    unwatch(STDIN);
     done(error);
   }
 
   ref(): this {
-    if (this.#isWanted && !this.destroyed) watchStdin(() => this.#take());
+    if (this.#isWanted && !this.destroyed) watch(STDIN, () => this.#take());
     return this;
   }
 
   unref(): this {
-    watchStdin();
+    unwatch(STDIN);
     return this;
   }
 

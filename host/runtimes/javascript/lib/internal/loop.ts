@@ -6,16 +6,15 @@ import { Timeout, firstTimer, hasReferencedTimers } from "./timeouts";
 const ticks: Callback[] = [];
 const finished: Callback[] = [];
 const immediates: Immediate[] = [];
-const idlers = new Set<Callback>();
 const rejections = new Map<Promise<unknown>, unknown>();
-let onStdin: Callback | undefined;
+const watchers = new Map<string, { event: HostEvent; callback: Callback; isReferenced: boolean }>();
+let lastCheck: Callback = () => {};
 let isExiting = false;
 
 /** What to call when each HTTP request has ended. */
 export const requests = new Map<number, (response?: HttpResponse, failure?: string[]) => void>();
 
-/** The host cannot wait for a response and for stdin at once, so it takes turns of this many milliseconds. */
-const TURN = 10;
+export const [READABLE, WRITABLE, ENDED] = [0, 1, 2];
 
 native.onRejection = (promise, reason, isHandled) =>
   void (isHandled ? rejections.delete(promise) : rejections.set(promise, reason));
@@ -77,14 +76,18 @@ export function deferred<T>(work: () => T): Promise<T> {
   });
 }
 
-/** Runs `callback` once nothing else is left to do. */
-export function whenIdle(callback: Callback): void {
-  idlers.add(callback);
+/** Calls `callback` once, when `event` has happened. It takes the place of any earlier one for that event. */
+export function watch(event: HostEvent, callback: Callback, isReferenced = true): void {
+  watchers.set(String(event), { event, callback, isReferenced });
 }
 
-/** Keeps the loop alive until stdin can be read, and then calls `callback` once. Without one, stops waiting. */
-export function watchStdin(callback?: Callback): void {
-  onStdin = callback;
+export function unwatch(event: HostEvent): void {
+  watchers.delete(String(event));
+}
+
+/** Runs `callback` once nothing at all is left to do. */
+export function whenDone(callback: Callback): void {
+  lastCheck = callback;
 }
 
 export function exit(code?: number | string): never {
@@ -142,8 +145,18 @@ function runDueTimers(): void {
   for (let timer; (timer = firstTimer()) && timer.due <= now;) turn(timer.take());
 }
 
-function waitForResponse(patience: number): void {
-  const ended = native.nextResponse(onStdin ? Math.min(patience, TURN) : patience);
+function wait(patience: number): void {
+  const watched = [...watchers.entries()];
+  const events = watched.map(([, { event }]) => event);
+  for (const [key] of native.waitOrResponse(events, patience).map((at) => watched[at])) {
+    // An earlier callback may stop this one.
+    defer(() => {
+      const watcher = watchers.get(key);
+      watchers.delete(key);
+      watcher?.callback();
+    });
+  }
+  const ended = requests.size > 0 && native.nextResponse();
   if (!ended) return;
   const [id, ...result] = ended;
   const callback = requests.get(id)!;
@@ -152,7 +165,8 @@ function waitForResponse(patience: number): void {
 }
 
 const isBusy = () => finished.length > 0 || immediates.length > 0;
-const isAlive = () => isBusy() || onStdin !== undefined || requests.size > 0 || hasReferencedTimers();
+const isAlive = () =>
+  isBusy() || requests.size > 0 || hasReferencedTimers() || watchers.values().some((each) => each.isReferenced);
 
 /** Runs `main` and all that follows from it. */
 export function run(main: Callback): never {
@@ -160,21 +174,13 @@ export function run(main: Callback): never {
   do {
     while (isAlive()) {
       runDueTimers();
-      let patience = isBusy() || !isAlive() ? 0 : Math.max(0, (firstTimer()?.due ?? Infinity) - performance.now());
-      if (requests.size > 0) {
-        waitForResponse(patience);
-        patience = 0;
-      }
-      if ((patience > 0 || onStdin) && native.wait(patience, onStdin !== undefined)) {
-        defer(onStdin!);
-        onStdin = undefined;
-      }
+      const patience = isBusy() || !isAlive() ? 0 : Math.max(0, (firstTimer()?.due ?? Infinity) - performance.now());
+      if (patience > 0 || watchers.size > 0 || requests.size > 0) wait(patience);
       finished.splice(0).forEach(turn);
       for (const immediate of immediates.splice(0)) turn(() => immediate._onImmediate?.());
     }
-    const [idler] = idlers;
-    idlers.delete(idler);
-    turn(idler ?? (() => process.emit("beforeExit", Number(process.exitCode ?? 0))));
-  } while (isAlive() || idlers.size > 0);
+    turn(() => process.emit("beforeExit", Number(process.exitCode ?? 0)));
+  } while (isAlive());
+  guarded(lastCheck);
   return exit();
 }

@@ -18,11 +18,12 @@ interface ChildCommand {
   args: string[];
   env: Pairs;
   cwd: string;
-  /** Inherited if absent. */
-  stdin?: Uint8Array;
-  stdout: "inherit" | "capture" | "merge";
-  stderr: "inherit" | "capture" | "merge";
+  /** Each number that it gets, with ours for it. */
+  descriptors: [number, number][];
 }
+
+/** The kind is one of those in loop.ts, and the number a descriptor's or a child's. */
+type HostEvent = [kind: number, number: number];
 
 interface HttpRequest {
   method: string;
@@ -65,7 +66,6 @@ interface Native {
   // stdio.rs and files.rs throw the name of an `error-code` of WASI.
   print(fd: number, bytes: Uint8Array): void;
   readStdin(length: number): Uint8Array;
-  wait(milliseconds: number, forStdin: boolean): boolean;
   isTerminal(fd: number): boolean;
   exit(status: number): never;
   open(path: string, follow: boolean, openFlags: number, descriptorFlags: number): number;
@@ -87,10 +87,27 @@ interface Native {
   symlink(target: string, path: string): void;
   link(from: string, to: string): void;
 
-  // host.rs throws the case and the message of a `failure`.
-  run(command: ChildCommand): [status: number, stdout: Uint8Array, stderr: Uint8Array];
+  // zone.rs
+  setZone(name: string | undefined): void;
+  zoneAt(name: string, seconds: number): string;
+
+  // processes.rs and host.rs throw the case and the message of a `failure`. Descriptors are the host's here.
+  spawn(command: ChildCommand): number;
+  poll(pid: number): number | undefined;
+  kill(pid: number, signal: number): void;
+  wait(events: HostEvent[], milliseconds: number): number[];
+  waitOrResponse(events: HostEvent[], milliseconds: number): number[];
+  pipe(): [reader: number, writer: number];
+  fromBytes(bytes: Uint8Array): number;
+  nothing(): number;
+  release(number: number): void;
+  descriptors(): number[];
+  take(number: number): Uint8Array | undefined;
+  give(number: number, bytes: Uint8Array): number | undefined;
+  shareExamined(position: number | undefined): number;
+  positionOfExamined(position: number): number | undefined;
   startRequest(request: HttpRequest): number;
-  nextResponse(milliseconds: number): [id: number, response?: HttpResponse, failure?: string[]] | undefined;
+  nextResponse(): [id: number, response?: HttpResponse, failure?: string[]] | undefined;
   cancelRequest(id: number): void;
   which(name: string): string | undefined;
   skillDir(): string | undefined;

@@ -21,22 +21,19 @@ type Layout = (typeof LAYOUTS)[number];
 /** A part's type and text, or the text that stands between two parts. */
 type Piece = [type: string, value: string] | string;
 
-/** The offset in seconds and the name of a zone at a moment. The shell has the time zone database. */
+/** The offset in seconds and the name of a zone at a moment. */
 function zoneAt(zone: string, time: number): [number, string] {
   if (/^(etc\/)?(utc|gmt)$/i.test(zone)) return [0, "UTC"];
-  const { stdout } = require("child_process").spawnSync("date", ["-d", `@${Math.floor(time / 1000)}`, "+%z %Z"], {
-    env: { TZ: zone },
-    encoding: "utf8",
-  });
-  const [, sign, hours, minutes, name] = /^([+-])(\d\d)(\d\d) (\S+)/.exec(stdout) ?? [];
-  if (!sign || name === "UTC") throw new RangeError(`Invalid time zone specified: ${zone}`);
+  const [seconds, name] = native.zoneAt(zone, Math.floor(time / 1000)).split(" ");
+  if (!name) throw new RangeError(`Invalid time zone specified: ${zone}`);
+  const offset = Number(seconds);
+  const [sign, hours] = [offset < 0 ? "-" : "+", Math.floor(Math.abs(offset) / 3600)];
+  const minutes = number(Math.floor(Math.abs(offset) / 60) % 60, "2-digit");
   const isAmerican = /^(America|US)\//.test(zone) && /^[ECMPA]K?[SD]T$/.test(name);
-  const offset = Number(`${sign}1`) * (Number(hours) * 3600 + Number(minutes) * 60);
-  return [
-    offset,
-    isAmerican ? name : `GMT${offset ? sign + Number(hours) + (minutes === "00" ? "" : `:${minutes}`) : ""}`,
-  ];
+  return [offset, isAmerican ? name : `GMT${offset ? sign + hours + (minutes === "00" ? "" : `:${minutes}`) : ""}`];
 }
+
+const localZone = () => (process.env.TZ && native.zoneAt(process.env.TZ, 0) ? process.env.TZ : "UTC");
 
 const number = (value: number, style: string) =>
   style === "2-digit" ? String(value % 100).padStart(2, "0") : String(value);
@@ -109,7 +106,7 @@ export class DateTimeFormat {
       Object.assign(options, DATE_STYLES.short, { year: "numeric" });
     if (!hasTime && (usual === "time" || (usual === "both" && !hasDate))) Object.assign(options, time);
     this.#layout = LAYOUTS.find(({ locales }) => locales.test(String(locale)))!;
-    this.#options = { hour12: this.#layout.hour12, ...options, timeZone: options.timeZone ?? "UTC" };
+    this.#options = { hour12: this.#layout.hour12, ...options, timeZone: options.timeZone ?? localZone() };
     const isWeekdayAlone = hasDate && !options.day && !options.month && !options.year;
     this.#separator = this.#layout.beforeTime ?? (options.month === "long" ? " at " : isWeekdayAlone ? " " : ", ");
   }

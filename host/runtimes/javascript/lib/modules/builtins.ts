@@ -1,10 +1,10 @@
-// Node's own modules, by the names that scripts use. `host/src/runtime/javascript/tables.rs` has the same two lists.
+// Node's own modules, by the names that scripts use. `host/src/languages/javascript/tables.rs` has the same two lists.
 
 import { unavailable } from "../internal/errors";
 
 const PRESENT = `assert assert/strict buffer child_process console constants crypto events fs fs/promises http https
   module os path path/posix perf_hooks process punycode querystring readline readline/promises stream stream/consumers
-  stream/promises stream/web string_decoder timers timers/promises tty url util util/types zlib`.split(/\s+/);
+  stream/promises stream/web string_decoder test timers timers/promises tty url util util/types zlib`.split(/\s+/);
 
 /** Packages often import these and never use them, so they load, with members that fail when they are called. */
 const ABSENT: Record<string, string> = {
@@ -20,7 +20,6 @@ const ABSENT: Record<string, string> = {
   net: "BlockList Server Socket connect createConnection createServer",
   repl: "start",
   sqlite: "DatabaseSync",
-  test: "after afterEach before beforeEach describe it mock run suite test",
   tls: "TLSSocket connect createSecureContext createServer",
   v8: "deserialize getHeapStatistics serialize",
   vm: "Script createContext runInContext runInNewContext runInThisContext",
@@ -36,7 +35,7 @@ export const builtinNames = (): string[] =>
 
 export function isBuiltin(specifier: string): boolean {
   const name = specifier.startsWith("node:") ? specifier.slice(5) : specifier;
-  return PRESENT.includes(name) || (Object.hasOwn(ABSENT, name) && !NEED_PREFIX.includes(specifier));
+  return (PRESENT.includes(name) || Object.hasOwn(ABSENT, name)) && !NEED_PREFIX.includes(specifier);
 }
 
 export function findBuiltin(specifier: string): any {

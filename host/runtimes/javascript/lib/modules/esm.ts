@@ -3,7 +3,7 @@
 import { readText } from "../files/paths";
 import { coded } from "../internal/errors";
 import { toFileUrl } from "../internal/file-urls";
-import { exit, uncaught, whenIdle } from "../internal/loop";
+import { exit, uncaught, whenDone } from "../internal/loop";
 import { findBuiltin, isBuiltin } from "./builtins";
 import { Module, isLoaded, load, requireFor } from "./commonjs";
 import { parentOf, resolve } from "./resolve";
@@ -122,8 +122,7 @@ export function runMain(file: string, source: Source): void {
     console.error(`Warning: Detected unsettled top-level await in ${file}`);
     exit(process.exitCode ?? 13);
   };
-  // Twice, so that it comes after whatever else waits for the loop to be idle.
-  whenIdle(() => whenIdle(checkSettled));
+  whenDone(checkSettled);
   // In Node an ES module runs inside a promise job, so its other jobs come before its ticks.
   native.runJobs();
 }

@@ -21,10 +21,22 @@ Object.assign(Buffer, {
   },
   byteLength: (value: unknown, encoding?: string) =>
     typeof value === "string" ? (findCodec(encoding) ?? codec()).encode(value).length : byteLength(value),
+  copyBytesFrom: (view: any, offset = 0, length = Infinity) =>
+    fromBytes(toBytes(view.subarray(offset, offset + length)).slice()),
   isEncoding: (encoding: unknown) => findCodec(encoding) !== undefined,
 });
 
-const methods: ThisType<Uint8Array> & Options = {
+// The package takes only its own kind where Node takes any `Uint8Array`.
+const asBuffer = (value: unknown) =>
+  value instanceof Uint8Array && !Buffer.isBuffer(value) ? fromBytes(toBytes(value)) : value;
+for (const name of ["compare", "copy", "equals", "fill", "includes", "indexOf", "lastIndexOf"]) {
+  const method = Buffer.prototype[name];
+  Buffer.prototype[name] = function (first: unknown, ...rest: unknown[]) {
+    return method.call(asBuffer(this), asBuffer(first), ...rest);
+  };
+}
+
+const methods: ThisType<Uint8Array> & Record<string, any> = {
   toString(encoding?: string, start = 0, end?: number): string {
     return codec(encoding).decode(toBytes(this).subarray(Math.max(start, 0), end && Math.max(end, 0)));
   },
@@ -45,6 +57,14 @@ const methods: ThisType<Uint8Array> & Options = {
     return `<Buffer ${shown}${more > 0 ? ` ... ${more} more byte${more > 1 ? "s" : ""}` : ""}>`;
   },
 };
+for (const name of ["ascii", "base64", "base64url", "hex", "latin1", "ucs2", "utf8"]) {
+  methods[`${name}Slice`] = function (start?: number, end?: number) {
+    return (methods.toString as Callback).call(this, name, start, end);
+  };
+  methods[`${name}Write`] = function (text: string, offset?: number, length?: number) {
+    return methods.write.call(this, text, offset, length, name);
+  };
+}
 Object.assign(Buffer.prototype, methods, { [Symbol.for("nodejs.util.inspect.custom")]: methods.inspect });
 
 const buffer = {

@@ -1,5 +1,7 @@
 import { concat, fromBytes } from "../internal/bytes";
-import { type Plan, plan, run } from "../internal/children";
+import { USUAL_MAX_BUFFER, runNow } from "../internal/child-sync";
+import { type Plan, plan } from "../internal/children";
+import { coded } from "../internal/errors";
 import { lazy } from "../internal/lazy";
 
 const loadChildProcess = (): typeof import("../internal/child-process").ChildProcess =>
@@ -8,24 +10,10 @@ const start = (planned: Plan) => new (loadChildProcess())(planned);
 const inShell = (command: string, options?: Options) => plan(command, { ...options, shell: options?.shell || true });
 const commandLine = ({ file, args, options }: Plan) => (options.shell ? args[1] : [file, ...args].join(" "));
 
-function runNow(planned: Plan): Options {
-  const { status, outputs, error } = run(planned, "spawnSync", planned.options.input);
-  const [stdout, stderr] = outputs.map((bytes) => bytes && fromBytes(bytes, planned.options.encoding));
-  return {
-    ...(error && { error }),
-    status,
-    signal: null,
-    output: error ? null : [null, stdout, stderr],
-    pid: error ? 0 : process.pid + 1,
-    stdout,
-    stderr,
-  };
-}
-
 function outputOf(planned: Plan): unknown {
   const { error, ...result } = runNow(planned);
   if (!planned.options.stdio && result.stderr?.length) process.stderr.write(result.stderr);
-  if (result.status === 0) return result.stdout;
+  if (result.status === 0 && !error) return result.stdout;
   throw Object.assign(
     error ?? new Error(`Command failed: ${commandLine(planned)}${result.stderr?.length ? `\n${result.stderr}` : ""}`),
     result,
@@ -38,18 +26,30 @@ function collecting(makePlan: (...args: any[]) => Plan): Callback {
     const at = args.findIndex((each) => typeof each === "function");
     const planned = makePlan(...(at < 0 ? args : args.slice(0, at)));
     const child = start({ ...planned, stdio: ["pipe", "pipe", "pipe"] });
-    const { encoding = "utf8" } = planned.options;
-    const chunks = [child.stdout!, child.stderr!].map((stream) => {
+    const { encoding = "utf8", maxBuffer = USUAL_MAX_BUFFER, killSignal } = planned.options;
+    let failure: Error | undefined;
+    const chunks = [child.stdout!, child.stderr!].map((stream, at) => {
       const own: Uint8Array[] = [];
       const push = stream.push.bind(stream);
-      stream.push = (chunk) => (chunk && own.push(chunk), push(chunk));
-      if (encoding && encoding !== "buffer") stream.setEncoding(encoding);
+      let room = maxBuffer;
+      stream.push = (chunk) => {
+        if (chunk) own.push(chunk.subarray(0, Math.max(room, 0)));
+        if (chunk && (room -= chunk.length) < 0 && !failure) {
+          const message = `${at ? "stderr" : "stdout"} maxBuffer length exceeded`;
+          failure = coded("ERR_CHILD_PROCESS_STDIO_MAXBUFFER", message, RangeError);
+          child.kill(killSignal);
+        }
+        return push(chunk);
+      };
+      if (Buffer.isEncoding(encoding)) stream.setEncoding(encoding);
+      stream.resume();
       return own;
     });
-    let failure: Error | undefined;
     child.on("error", (error) => (failure = error));
     return child.on("close", (code, signal) => {
-      const [stdout, stderr] = chunks.map((own) => fromBytes(concat(own), encoding));
+      const [stdout, stderr] = chunks.map((own) =>
+        fromBytes(concat(own), Buffer.isEncoding(encoding) ? encoding : null),
+      );
       const cmd = commandLine(planned);
       if (code !== 0)
         failure ??= Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), {
@@ -70,9 +70,12 @@ function collecting(makePlan: (...args: any[]) => Plan): Callback {
   return Object.assign(execute, { [Symbol.for("nodejs.util.promisify.custom")]: promised });
 }
 
-function fork(script: string, ...rest: unknown[]): unknown {
-  const { args, options } = plan(script, ...rest);
-  return start(plan("node", [script, ...args], { stdio: options.silent ? "pipe" : "inherit", ...options }));
+function fork(given: unknown, ...rest: unknown[]): unknown {
+  const { file, args, options } = plan(require("../files/paths").toPath(given, "modulePath"), ...rest);
+  const { silent, stdio = silent ? "pipe" : "inherit", execArgv = [] } = options;
+  const all = Array.isArray(stdio) ? stdio : [stdio, stdio, stdio, "ipc"];
+  if (!all.includes("ipc")) throw coded("ERR_CHILD_PROCESS_IPC_REQUIRED", "Forked processes must have an IPC channel");
+  return start(plan("node", [...execArgv, file, ...args], { ...options, shell: false, stdio: all }));
 }
 
 const childProcess = {

@@ -30,6 +30,14 @@ class FileHandle {
     return deferred(() => ({ bytesWritten: sync.writeSync(this.fd, buffer, ...rest), buffer }));
   }
 
+  readv(buffers: unknown, position?: number): Promise<object> {
+    return deferred(() => ({ bytesRead: sync.readvSync(this.fd, buffers, position), buffers }));
+  }
+
+  writev(buffers: unknown, position?: number): Promise<object> {
+    return deferred(() => ({ bytesWritten: sync.writevSync(this.fd, buffers, position), buffers }));
+  }
+
   writeFile(data: unknown, options?: unknown): Promise<void> {
     return writeFile(this.fd, data, options);
   }
@@ -64,10 +72,13 @@ for (const name of ["readFile", "appendFile", "stat", "chmod", "truncate", "utim
 const promises: Options = {
   constants,
   writeFile,
+  async *glob(...args: unknown[]) {
+    yield* require("fs").globSync(...args);
+  },
   open: (...args: unknown[]) => deferred(() => new FileHandle(sync.openSync(...args))),
 };
 for (const name of BY_PATH.split(/\s+/))
   promises[name] = (...args: unknown[]) => deferred(() => sync[`${name}Sync`](...args));
-for (const name of ["chown", "glob", "statfs", "watch"]) promises[name] = unavailable(`fs.promises.${name}`);
+for (const name of ["chown", "statfs", "watch"]) promises[name] = unavailable(`fs.promises.${name}`);
 
 export = promises;

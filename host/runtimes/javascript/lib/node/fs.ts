@@ -30,10 +30,21 @@ const fs: Options = {
   createReadStream: (path: unknown, options?: unknown) => new (streams().ReadStream)(path, options),
   createWriteStream: (path: unknown, options?: unknown) => new (streams().WriteStream)(path, options),
 };
-for (const name in sync) fs[name.slice(0, -4)] = withCallback(sync[name], name === "readSync" || name === "writeSync");
+for (const name in sync) fs[name.slice(0, -4)] = withCallback(sync[name], /^(read|write)v?Sync$/.test(name));
 for (const name of ["F_OK", "R_OK", "W_OK", "X_OK"] as const) fs[name] = constants[name];
-for (const name of ["chown", "chownSync", "glob", "globSync", "statfs", "statfsSync", "watch", "watchFile"])
+for (const name of ["chown", "chownSync", "statfs", "statfsSync", "watch", "watchFile"])
   fs[name] = unavailable(`fs.${name}`);
+
+fs.globSync = (...args: unknown[]) => require("../files/glob").globSync(...args);
+fs.glob = withCallback(fs.globSync, false);
+
+// It makes a buffer if it is given none.
+const read = fs.read;
+fs.read = (fd: number, ...rest: any[]) => {
+  const options = rest.length > 1 ? rest[0] : {};
+  if (ArrayBuffer.isView(rest[0]) || rest.length > 2) return read(fd, ...rest);
+  return read(fd, options?.buffer ?? Buffer.alloc(16384), options ?? {}, rest.at(-1));
+};
 
 const close = fs.close;
 fs.close = (fd: number, done = () => {}) => close(fd, done);

@@ -28,6 +28,7 @@ for (const name of [
   };
 }
 path.format = (parts: Options) => base.format({ ...parts, ext: parts.ext?.replace(/^(?=[^.])/, ".") });
+path.matchesGlob = (given: string, pattern: string) => require("../files/glob").matcher(pattern)(given);
 path.posix = path;
 path.win32 = { sep: "\\", delimiter: ";", isAbsolute: (given: string) => /^([a-z]:)?[\\/]/i.test(given) };
 

@@ -6,7 +6,6 @@ import EventEmitter = require("events");
 
 /** The release whose behaviour the library follows. */
 const VERSION = "22.18.0";
-const SIGNALS: Record<string, number> = { SIGHUP: 1, SIGINT: 2, SIGKILL: 9, SIGTERM: 15 };
 
 const started = performance.now();
 let cwd = native.cwd;
@@ -34,7 +33,9 @@ const process: EventEmitter & Options = Object.assign(new EventEmitter(), {
   argv0: "node",
   execArgv: [],
   execPath: "/usr/bin/node",
-  env: new Proxy(Object.fromEntries(native.env), { set: (env, name, value) => Reflect.set(env, name, `${value}`) }),
+  env: new Proxy(Object.fromEntries(native.env), {
+    set: (env, name, value) => (name === "TZ" && native.setZone(`${value}`), Reflect.set(env, name, `${value}`)),
+  }),
   exit,
   nextTick,
   hrtime,
@@ -45,11 +46,13 @@ const process: EventEmitter & Options = Object.assign(new EventEmitter(), {
     if (!statSync(folder).isDirectory()) throw systemError("not-directory", "chdir", cwd, folder);
     cwd = realpathSync(folder);
   },
-  /** No other process is in sight. */
+  /** Only it and its children are in sight. */
   kill(pid: number, signal: string | number = "SIGTERM"): boolean {
+    const children = require("../internal/children");
+    if (children.running.has(Math.abs(pid))) return (children.kill(Math.abs(pid), signal), true);
     if (pid !== process.pid) throw Object.assign(coded("ESRCH", "kill ESRCH"), { errno: -3, syscall: "kill" });
     if (process.listenerCount(String(signal)) > 0) setImmediate(() => process.emit(String(signal), signal));
-    else if (signal !== 0) native.exit(128 + (SIGNALS[signal] ?? Number(signal)));
+    else if (signal !== 0) native.exit(128 + children.signalNumber(signal));
     return true;
   },
   emitWarning(warning: string | Error, kind?: any): void {
@@ -75,6 +78,8 @@ const process: EventEmitter & Options = Object.assign(new EventEmitter(), {
   setSourceMapsEnabled() {},
   [Symbol.toStringTag]: "process",
 });
+
+native.setZone(process.env.TZ);
 
 Object.defineProperty(process, "exitCode", {
   enumerable: true,

@@ -9,6 +9,7 @@ class Interface extends EventEmitter {
   output: any;
   terminal = false;
   closed = false;
+  paused = false;
   line = "";
   #prompt: string;
   #answer?: Callback;
@@ -38,7 +39,8 @@ class Interface extends EventEmitter {
     input.resume();
   }
 
-  write(text: string): void {
+  write(given: string | Uint8Array): void {
+    const text = String(given ?? "");
     const pieces = (this.#afterReturn ? text.replace(/^\n/, "") : text).split(/\r\n|\r|\n/);
     if (text) this.#afterReturn = text.endsWith("\r");
     pieces[0] = this.line + pieces[0];
@@ -53,6 +55,9 @@ class Interface extends EventEmitter {
 
   question(query: string, ...rest: any[]): unknown {
     if (this.closed) throw coded("ERR_USE_AFTER_CLOSE", "readline was closed");
+    const { signal } = rest.length > 1 ? rest[0] : ({} as Options);
+    if (signal?.aborted) return undefined;
+    signal?.addEventListener("abort", () => (this.#answer = undefined));
     this.#answer = rest.at(-1);
     this.resume();
     return void this.output?.write(query);
@@ -72,11 +77,18 @@ class Interface extends EventEmitter {
 
   pause(): this {
     this.input.pause();
+    if (this.paused) return this;
+    this.paused = true;
+    this.emit("pause");
     return this;
   }
 
   resume(): this {
-    if (!this.closed) this.input.resume();
+    if (this.closed) return this;
+    this.input.resume();
+    if (!this.paused) return this;
+    this.paused = false;
+    this.emit("resume");
     return this;
   }
 
@@ -99,11 +111,19 @@ class Interface extends EventEmitter {
   }
 }
 
+(Interface.prototype.question as Options)[Symbol.for("nodejs.util.promisify.custom") as any] = function (
+  query: string,
+  options = {},
+) {
+  return new Promise((resolve) => this.question(query, options, resolve));
+};
+
 class PromiseInterface extends Interface {
   question(query: string, { signal }: Options = {}): Promise<string> {
     return new Promise((resolve, reject) => {
+      if (signal?.aborted) throw aborted(signal);
       signal?.addEventListener("abort", () => reject(aborted(signal)));
-      super.question(query, resolve);
+      super.question(query, { signal }, resolve);
     });
   }
 }

@@ -3,7 +3,7 @@
 export = {
   wait(array: Int32Array, index: number, expected: number, milliseconds = Infinity): string {
     if (array[index] !== expected) return "not-equal";
-    native.wait(Math.max(0, milliseconds), false);
+    native.wait([], Math.max(0, milliseconds));
     return "timed-out";
   },
   notify: () => 0,

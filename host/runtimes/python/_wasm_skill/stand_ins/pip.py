@@ -10,7 +10,13 @@ from _wasm_skill import host, installs
 # Options that change nothing here.
 _HARMLESS = """
     -U --upgrade --user --system --break-system-packages --no-cache-dir --no-input --force-reinstall
-    --disable-pip-version-check --no-warn-script-location --prefer-binary
+    --disable-pip-version-check --no-warn-script-location --prefer-binary --no-build-isolation --no-compile --compile
+    -v --verbose --no-color --require-virtualenv -I --ignore-installed --no-python-version-warning --no-warn-conflicts
+    --no-cache --no-progress --isolated --dev --use-pep517
+"""
+_HARMLESS_WITH_VALUE = """
+    --progress-bar --root-user-action --upgrade-strategy --timeout --default-timeout --retries --only-binary --cache-dir
+    --python -p
 """
 
 
@@ -52,6 +58,7 @@ def main(args: list[str] | None = None) -> int:
     parser.add_argument("-q", "--quiet", action="count")
     parser.add_argument("-V", "--version", action="version", version="pip (the wasm-skill sandbox's own)")
     parser.add_argument(*_HARMLESS.split(), action="count", help=argparse.SUPPRESS)
+    parser.add_argument(*_HARMLESS_WITH_VALUE.split(), help=argparse.SUPPRESS)
     line, others = parser.parse_known_intermixed_args(args)
     if others:
         print(f"pip: `{others[0]}` is refused: packages come by name, from the user's own index", file=sys.stderr)

@@ -7,8 +7,8 @@ use bashkit::{CommandContext, async_trait};
 use super::curl_options::Curl;
 use super::web::remote_name;
 use super::{Stop, Tool, curl_request, failed, resolve, write};
-use crate::wasm_skill::skill::http::{self, Request, Response};
-use crate::wasm_skill::skill::types::Failure;
+use crate::wasm_skill::skill0_1_0::http::{self, Request, Response};
+use crate::wasm_skill::skill0_1_0::types::Failure;
 
 const WRITE_ERROR: i32 = 23;
 

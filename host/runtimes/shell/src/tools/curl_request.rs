@@ -7,7 +7,7 @@ use url::form_urlencoded::byte_serialize;
 use super::curl_options::Curl;
 use super::web::{get, suggest};
 use super::{Stop, read};
-use crate::wasm_skill::skill::http::Request;
+use crate::wasm_skill::skill0_1_0::http::Request;
 
 const READ_ERROR: i32 = 26;
 

@@ -6,8 +6,11 @@ mod curl_options;
 mod curl_request;
 mod diff;
 mod files;
+mod flock;
 mod iconv;
+mod lines;
 mod tar;
+mod timeout;
 mod tput;
 mod unzip;
 mod web;
@@ -21,26 +24,33 @@ use std::path::PathBuf;
 use bashkit::clap::Parser;
 use bashkit::{BashBuilder, Command, CommandContext, CommandStatus, Error, async_trait};
 
-use crate::programs::drain;
-
 pub fn add_to(builder: BashBuilder) -> BashBuilder {
     builder
         .command("bc", Parsed::<bc::Bc>(PhantomData))
         .command("chmod", Parsed::<files::mode::Chmod>(PhantomData))
         .command("cp", Parsed::<files::copy::Cp>(PhantomData))
         .command("curl", Parsed::<curl_options::Curl>(PhantomData))
+        .command("cut", Parsed::<lines::cut::Cut>(PhantomData))
         .command("diff", Parsed::<diff::Diff>(PhantomData))
         .command("du", Parsed::<files::du::Du>(PhantomData))
+        .command("flock", Parsed::<flock::Flock>(PhantomData))
+        .command("head", Parsed::<lines::ends::Head>(PhantomData))
         .command("iconv", Parsed::<iconv::Iconv>(PhantomData))
         .command("ln", Parsed::<files::link::Ln>(PhantomData))
         .command("ls", Parsed::<files::list::Ls>(PhantomData))
         .command("mkdir", Parsed::<files::mode::Mkdir>(PhantomData))
         .command("mv", Parsed::<files::copy::Mv>(PhantomData))
         .command("rm", Parsed::<files::remove::Rm>(PhantomData))
+        .command("stat", Parsed::<files::stat::Stat>(PhantomData))
+        .command("tail", Parsed::<lines::ends::Tail>(PhantomData))
         .command("tar", Parsed::<tar::Tar>(PhantomData))
+        .command("tee", Parsed::<lines::tee::Tee>(PhantomData))
+        .command("timeout", Parsed::<timeout::Timeout>(PhantomData))
         .command("tput", Parsed::<tput::Tput>(PhantomData))
         .command("unzip", Parsed::<unzip::Unzip>(PhantomData))
+        .command("wc", Parsed::<lines::wc::Wc>(PhantomData))
         .command("wget", Parsed::<wget::Wget>(PhantomData))
+        .command("yes", Parsed::<lines::tee::Yes>(PhantomData))
         .command("zcat", Parsed::<zcat::Zcat>(PhantomData))
         .command("zip", Parsed::<zip::Zip>(PhantomData))
 }
@@ -48,6 +58,8 @@ pub fn add_to(builder: BashBuilder) -> BashBuilder {
 /// A command, as the options that it was given.
 #[async_trait]
 trait Tool: Parser + Send + Sync {
+    const USAGE_STATUS: i32 = 2;
+
     /// A chance to respell arguments that clap would not understand.
     fn respell(args: &[String]) -> Vec<String> {
         args.to_vec()
@@ -58,7 +70,7 @@ trait Tool: Parser + Send + Sync {
 }
 
 /// Why a command stopped: the exit status, and a message.
-struct Stop(i32, String);
+pub struct Stop(pub i32, pub String);
 
 /// A failed write to stdout or stderr.
 impl From<Error> for Stop {
@@ -66,6 +78,25 @@ impl From<Error> for Stop {
         match error {
             Error::Io(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Self(141, String::new()),
             other => Self(2, reason(other)),
+        }
+    }
+}
+
+/// Failures that a command reports, and then goes on with its next file.
+#[derive(Default)]
+struct Failures {
+    status: i32,
+}
+
+impl Failures {
+    async fn note<T>(&mut self, ctx: &CommandContext<'_>, result: Result<T, Stop>) -> Result<Option<T>, Stop> {
+        match result {
+            Err(Stop(status, why)) if !why.is_empty() => {
+                self.status = status;
+                ctx.stderr.write_all(format!("{}: {why}\n", ctx.name).as_bytes()).await?;
+                Ok(None)
+            }
+            other => other.map(Some),
         }
     }
 }
@@ -81,7 +112,7 @@ impl<T: Tool> Command for Parsed<T> {
                 Err(Stop(status, why)) if !why.is_empty() => (status, &ctx.stderr, format!("{}: {why}\n", ctx.name)),
                 Ok(status) | Err(Stop(status, _)) => return Ok(CommandStatus::with_code(status)),
             },
-            Err(usage) if usage.use_stderr() => (2, &ctx.stderr, format!("{}: {usage}", ctx.name)),
+            Err(usage) if usage.use_stderr() => (T::USAGE_STATUS, &ctx.stderr, format!("{}: {usage}", ctx.name)),
             Err(help) => (0, &ctx.stdout, help.to_string()),
         };
         stream.write_all(message.as_bytes()).await?;
@@ -91,8 +122,8 @@ impl<T: Tool> Command for Parsed<T> {
 
 /// Reads a file, or stdin for `-`. On failure the command exits with `status`.
 async fn read(ctx: &CommandContext<'_>, name: &str, status: i32) -> Result<Vec<u8>, Stop> {
-    let bytes = if name == "-" { drain(ctx).await } else { ctx.fs.read_file(&resolve(ctx, name)).await };
-    bytes.map_err(failed(name, status))
+    let file = if name == "-" { "/dev/stdin" } else { name };
+    ctx.fs.read_file(&resolve(ctx, file)).await.map_err(failed(name, status))
 }
 
 /// Writes a file, or stdout for `-`. On failure the command exits with `status`.
@@ -105,6 +136,10 @@ async fn write(ctx: &CommandContext<'_>, name: &str, bytes: &[u8], status: i32) 
 
 fn resolve(ctx: &CommandContext<'_>, name: &str) -> PathBuf {
     bashkit::resolve_path(ctx.cwd, name)
+}
+
+fn time_zone(ctx: &CommandContext<'_>) -> chrono_tz::Tz {
+    ctx.env.get("TZ").and_then(|name| name.parse().ok()).unwrap_or_default()
 }
 
 /// A path as the user would spell it.

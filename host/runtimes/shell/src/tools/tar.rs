@@ -8,7 +8,7 @@ use bashkit::clap::{self, ArgGroup, Parser};
 use bashkit::{CommandContext, FileType, async_trait};
 use tar::{Archive, Builder, EntryType, Header};
 
-use super::{Stop, Tool, failed, matches_any, read, resolve, write};
+use super::{Failures, Stop, Tool, failed, matches_any, read, resolve, write};
 
 const TROUBLE: i32 = 2;
 
@@ -83,6 +83,7 @@ impl Tool for Tar {
             return Err(Stop(TROUBLE, format!("{missing}: Not found in archive")));
         }
         members.retain(|it| self.members.is_empty() || self.members.iter().any(|wanted| names(&it.path, wanted)));
+        let mut failures = Failures::default();
         for member in members.iter().filter(|member| !self.excludes(&member.path)) {
             if self.list || self.verbose && !self.to_stdout {
                 ctx.stdout.write_all(format!("{}\n", member.path.display()).as_bytes()).await?;
@@ -90,10 +91,10 @@ impl Tool for Tar {
             if self.to_stdout {
                 ctx.stdout.write_all(&member.content).await?;
             } else if self.extract {
-                self.restore(ctx, member).await?;
+                failures.note(ctx, self.restore(ctx, member).await).await?;
             }
         }
-        Ok(0)
+        Ok(failures.status)
     }
 }
 

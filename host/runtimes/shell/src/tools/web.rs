@@ -1,6 +1,6 @@
 //! What `curl` and `wget` share.
 
-use crate::wasm_skill::skill::http::Request;
+use crate::wasm_skill::skill0_1_0::http::Request;
 
 /// A GET request. As in both tools, an address without a scheme is HTTP.
 pub fn get(url: &str, headers: &[String], seconds: Option<f64>) -> Request {

@@ -5,7 +5,7 @@ use bashkit::{CommandContext, async_trait};
 
 use super::web::{get, remote_name, suggest};
 use super::{Stop, Tool, failed, resolve, write};
-use crate::wasm_skill::skill::http;
+use crate::wasm_skill::skill0_1_0::http;
 
 /// Downloads a file over HTTP, within the sandbox's network grants.
 #[derive(Parser)]

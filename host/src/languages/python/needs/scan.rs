@@ -12,6 +12,21 @@ use crate::policy::{Ecosystem, PackageGrant};
 
 const HTTP_MODULES: [&str; 5] = ["http.client", "httpx", "requests", "urllib.request", "urllib3"];
 
+const OPENS_SOCKET: [&str; 12] = [
+    "socket.socket(",
+    "socket.create_connection(",
+    "socket.create_server(",
+    "asyncio.start_server(",
+    "asyncio.open_connection(",
+    "HTTPServer((",
+    "TCPServer((",
+    "smtplib.SMTP",
+    "imaplib.IMAP4",
+    "poplib.POP3",
+    "ftplib.FTP(",
+    "ftplib.FTP_TLS(",
+];
+
 /// What stands before a string that starts a command line.
 const STARTS_PROGRAM: [&str; 10] = [
     "subprocess.run(",
@@ -124,6 +139,9 @@ impl<'a> Scan<'a> {
             }
             self.import(file, module, &members, optional);
         }
+        for line in lines.iter().filter(|line| OPENS_SOCKET.iter().any(|call| line.code.contains(call))) {
+            self.module.want(survey::socket_want(), line.optional);
+        }
         self.programs_and_variables(&lines);
         self.module
     }
@@ -218,6 +236,9 @@ impl<'a> Scan<'a> {
                 let is_name = name.starts_with(char::is_alphabetic)
                     && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_+".contains(c))
                     && !matches!(name, "cd" | "source" | "export" | "command" | "for" | "if" | "set");
+                if let Some(lacking) = survey::lacking_subcommand(&Vec::from_iter(text.split(' '))) {
+                    self.module.want(lacking, is_guarded);
+                }
                 if is_name {
                     self.module
                         .want(What::Program(name.into()), looked_for.contains(name) || (is_guarded && expects_absence));

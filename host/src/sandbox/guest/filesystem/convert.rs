@@ -41,6 +41,21 @@ pub(super) fn error_code(error: &FileError) -> ErrorCode {
     }
 }
 
+/// As `strerror` words it.
+pub(in crate::sandbox::guest) fn reason(error: &FileError) -> &'static str {
+    match error_code(error) {
+        ErrorCode::Access | ErrorCode::NotPermitted => "Permission denied",
+        ErrorCode::InsufficientSpace => "No space left on device",
+        ErrorCode::IsDirectory => "Is a directory",
+        ErrorCode::Loop => "Too many levels of symbolic links",
+        ErrorCode::NameTooLong => "File name too long",
+        ErrorCode::NoEntry => "No such file or directory",
+        ErrorCode::NotDirectory => "Not a directory",
+        ErrorCode::ReadOnly => "Read-only file system",
+        _ => "Input/output error",
+    }
+}
+
 impl From<Kind> for DescriptorType {
     fn from(kind: Kind) -> Self {
         match kind {

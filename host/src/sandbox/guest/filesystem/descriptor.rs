@@ -7,7 +7,6 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
     self, Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntryStream, ErrorCode, MetadataHashValue,
     NewTimestamp, OpenFlags, PathFlags,
 };
-use wasmtime_wasi::p2::pipe::{ClosedInputStream, SinkOutputStream};
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::convert::time;
@@ -15,7 +14,8 @@ use super::{Listing, cast};
 use crate::files::pace::paced;
 use crate::files::{Device, FileError, Files, Handle, Open, OpenFile, Stat, path};
 use crate::sandbox::guest::Guest;
-use crate::sandbox::guest::streams::{Endless, FileReader, FileWriter};
+use crate::sandbox::guest::streams::Target;
+use crate::sandbox::process::{Channel, SharedFile, Sharer};
 use crate::sandbox::stdio::CHUNK;
 
 type Fd = Resource<types::Descriptor>;
@@ -64,15 +64,44 @@ impl Guest {
         })
     }
 
-    fn output(&mut self, fd: &Fd, position: Option<u64>) -> FsResult<Resource<DynOutputStream>> {
-        let stream: DynOutputStream = match self.handle(fd)? {
-            Handle::Device(Device::Stdout) => self.process.stdio.stdout.stream(),
-            Handle::Device(Device::Stderr) => self.process.stdio.stderr.stream(),
-            Handle::Device(_) => Box::new(SinkOutputStream),
-            _ if !self.file(fd)?.writable => return Err(ErrorCode::BadDescriptor.into()),
-            _ => Box::new(FileWriter::new(self.file(fd)?.clone(), position)),
+    /// Opening `/dev/fd/N` copies that descriptor. A file that the guest has itself shared comes back as a file.
+    fn open_descriptor(&mut self, number: u32) -> FsResult<Fd> {
+        let is_own = |shared| number > 2 && self.sharers.values().any(|sharer| Arc::ptr_eq(&sharer.shared, shared));
+        match &self.process.descriptors.get(number) {
+            Channel::Closed => Err(ErrorCode::NoEntry.into()),
+            Channel::File(shared) if is_own(shared) => {
+                let handle = self.table.push(Handle::File(shared.file.clone()))?;
+                self.sharers.insert(handle.rep(), Sharer::new(shared.clone()));
+                Ok(cast(&handle))
+            }
+            channel => {
+                let copy = self.process.descriptors.add(channel.clone()).map_err(FsError::trap)?;
+                Ok(cast(&self.table.push(Handle::Device(Device::Descriptor(copy)))?))
+            }
+        }
+    }
+
+    /// With no `position` it appends.
+    fn target(&self, fd: &Fd, position: Option<u64>) -> FsResult<Target> {
+        Ok(match self.handle(fd)? {
+            Handle::Device(Device::Descriptor(number)) => Target::Number(*number),
+            Handle::Device(device) => Target::Channel(self.channel_of(*device)),
+            _ => Target::Channel(Channel::File(SharedFile::new(self.file(fd)?.clone(), position))),
+        })
+    }
+
+    fn output_at(&mut self, fd: &Fd, position: Option<u64>) -> FsResult<Resource<DynOutputStream>> {
+        if matches!(self.handle(fd)?, Handle::File(file) if !file.writable) {
+            return Err(ErrorCode::BadDescriptor.into());
+        }
+        let target = match self.sharers.get(&fd.rep()).zip(position) {
+            Some((sharer, position)) => {
+                sharer.stand_at(position);
+                Target::Sharer(sharer.clone())
+            }
+            None => self.target(fd, position)?,
         };
-        Ok(self.table.push(stream)?)
+        Ok(self.table.push(self.output(target))?)
     }
 }
 
@@ -100,31 +129,30 @@ impl types::HostDescriptor for Guest {
         };
         let path = self.at(&fd, &path)?;
         let handle = self.on_files(move |files| files.open(&path, options)).await?;
-        Ok(cast(&self.table.push(handle)?))
+        match handle {
+            Handle::Device(Device::Descriptor(number)) => self.open_descriptor(number),
+            other => Ok(cast(&self.table.push(other)?)),
+        }
     }
 
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
-        self.table.delete::<Handle>(cast(&fd))?;
+        self.sharers.remove(&fd.rep());
+        if let Handle::Device(Device::Descriptor(number)) = self.table.delete::<Handle>(cast(&fd))? {
+            self.process.descriptors.close(number);
+        }
         Ok(())
     }
 
     fn read_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynInputStream>> {
-        let stream: DynInputStream = match self.handle(&fd)? {
-            Handle::Device(Device::Stdin) => self.process.stdio.stdin.stream(),
-            Handle::Device(Device::Zero) => Box::new(Endless { random: false }),
-            Handle::Device(Device::Random) => Box::new(Endless { random: true }),
-            Handle::Device(_) => Box::new(ClosedInputStream),
-            _ => Box::new(FileReader { file: self.file(&fd)?.clone(), position: offset }),
-        };
-        Ok(self.table.push(stream)?)
+        Ok(self.table.push(self.input(self.target(&fd, Some(offset))?))?)
     }
 
     fn write_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynOutputStream>> {
-        self.output(&fd, Some(offset))
+        self.output_at(&fd, Some(offset))
     }
 
     fn append_via_stream(&mut self, fd: Fd) -> FsResult<Resource<DynOutputStream>> {
-        self.output(&fd, None)
+        self.output_at(&fd, None)
     }
 
     async fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
@@ -140,7 +168,9 @@ impl types::HostDescriptor for Guest {
 
     async fn set_size(&mut self, fd: Fd, size: u64) -> FsResult<()> {
         let file = self.file(&fd)?.clone();
-        Ok(paced(move || file.set_len(size)).await?)
+        paced(move || file.set_len(size)).await?;
+        self.sharers.get(&fd.rep()).inspect(|sharer| sharer.cut_at(size));
+        Ok(())
     }
 
     async fn advise(&mut self, fd: Fd, _offset: u64, _length: u64, _advice: Advice) -> FsResult<()> {
@@ -182,7 +212,11 @@ impl types::HostDescriptor for Guest {
     }
 
     async fn stat_at(&mut self, fd: Fd, how: PathFlags, path: String) -> FsResult<DescriptorStat> {
-        Ok(self.call.files.stat(&self.at(&fd, &path)?, follows(how))?.into())
+        let stat = self.call.files.stat(&self.at(&fd, &path)?, follows(how))?;
+        if stat.device.is_some_and(|device| matches!(self.channel_of(device), Channel::Closed)) {
+            return Err(ErrorCode::NoEntry.into());
+        }
+        Ok(stat.into())
     }
 
     async fn metadata_hash(&mut self, fd: Fd) -> FsResult<MetadataHashValue> {

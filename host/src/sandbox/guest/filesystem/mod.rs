@@ -11,6 +11,7 @@ use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::filesystem::types::{self, DirectoryEntry, DirectoryEntryStream, ErrorCode};
 use wasmtime_wasi::p2::{FsError, FsResult};
 
+pub(super) use self::convert::reason;
 use super::Guest;
 use crate::files::{FileError, Kind};
 use crate::policy::Share;

@@ -16,6 +16,7 @@ use super::setup::Setup;
 use super::tree::LAST_MOUNT_POINT;
 use super::{Helpers, filter};
 use crate::sandbox::Process;
+use crate::sandbox::program::streams::set_aside;
 
 /// None of these is the kind that bubblewrap only tries.
 const ISOLATION: &str = "--unshare-user --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup \
@@ -50,17 +51,18 @@ pub(super) fn prepare(
     process: &Process,
 ) -> io::Result<Pipes> {
     let ((reports, to_reports), (from_gate, gate), (watched, lifeline)) = (io::pipe()?, io::pipe()?, io::pipe()?);
+    let watched = set_aside(watched)?;
     command.args(["-c", WATCHDOG, "sh", &watched.as_raw_fd().to_string()]);
     command.args([&helpers.fusermount, root, &helpers.bwrap]);
     let root = root.to_str().ok_or_else(|| io::Error::other("the temporary folder's name is not UTF-8"))?;
     let passed: [(&str, OwnedFd); 5] = [
         // Not on the command line, where other users could read the variables.
-        ("--args", sealed(&options(setup, root, &process.cwd)?)?.into()),
-        ("--seccomp", sealed(&filter::compile().map_err(io::Error::other)?)?.into()),
-        ("--json-status-fd", to_reports.into()),
-        ("--block-fd", from_gate.into()),
+        ("--args", set_aside(sealed(&options(setup, root, &process.cwd)?)?)?),
+        ("--seccomp", set_aside(sealed(&filter::compile().map_err(io::Error::other)?)?)?),
+        ("--json-status-fd", set_aside(to_reports)?),
+        ("--block-fd", set_aside(from_gate)?),
         // So that the program does not get it.
-        ("--sync-fd", watched.into()),
+        ("--sync-fd", watched),
     ];
     for (option, descriptor) in &passed {
         command.arg(option).arg(descriptor.as_raw_fd().to_string());

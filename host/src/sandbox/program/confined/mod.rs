@@ -67,10 +67,23 @@ impl Drop for DetachOnDrop {
     }
 }
 
+/// A program that is killed may take a moment to die, and must change nothing more.
+struct CloseOnDrop(Arc<Mutex<Option<Tree>>>);
+
+impl Drop for CloseOnDrop {
+    fn drop(&mut self) {
+        let tree = self.0.clone();
+        if self.0.try_lock().map(|mut tree| tree.take()).is_none() {
+            std::thread::spawn(move || tree.lock().take());
+        }
+    }
+}
+
 /// Runs `process`, whose first argument is a guest path. [`Error::Unsupported`] says why nothing can be confined here.
 pub(super) async fn run(call: &Arc<Call>, finder: Arc<Finder>, process: Process) -> Result<u8, Error> {
     let failed = || Error::io(format!("run {} confined", process.args[0]));
     let helpers = Helpers::find(&finder)?;
+    let _seat = call.family.seat(&process, &call.budget).await?;
     let fusermount = helpers.fusermount.clone();
     let (for_setup, for_mount) = ((call.clone(), finder.clone(), process.clone()), finder.clone());
     let (setup, (mount, device)) = tokio::try_join!(
@@ -89,13 +102,13 @@ pub(super) async fn run(call: &Arc<Call>, finder: Arc<Finder>, process: Process)
         drop(mount);
     });
     let tree = Arc::new(Mutex::new(Some(Tree::new(files, installations, stop.clone(), is_mounted))));
-    let served = Arc::clone(&tree);
+    let (served, _closing) = (Arc::clone(&tree), CloseOnDrop(tree.clone()));
     blocking(|| Server::start(served, device).map_err(Error::io("serve a confined program's files"))).await?;
 
     let status = tokio::select! {
         biased;
         _ = stopped.wait_for(Option::is_some) => Ok(0),
-        status = streams::run(command, &process.stdio, streams::Reach::Confined) => status,
+        status = streams::run(command, &process, streams::Reach::Confined) => status,
         error = attend(call, &finder, &helpers.bwrap, &authority, &mut reports, gate) => Err(error),
     };
     drop(detach);

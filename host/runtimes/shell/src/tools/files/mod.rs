@@ -6,11 +6,12 @@ pub mod link;
 pub mod list;
 pub mod mode;
 pub mod remove;
+pub mod stat;
 
 use bashkit::clap::{self, Args};
 use bashkit::{CommandContext, Metadata};
 
-use super::{Stop, failed, join, resolve};
+use super::{Failures, Stop, failed, join, resolve};
 
 /// Where `cp`, `mv` and `ln` put things.
 #[derive(Args)]
@@ -40,25 +41,6 @@ impl Placement {
                 Ok(vec![(source.clone(), target.clone())])
             }
             _ => Err(Stop(1, format!("target '{target}' is not a directory"))),
-        }
-    }
-}
-
-/// Failures that a command reports, and then goes on with its next file.
-#[derive(Default)]
-struct Failures {
-    status: i32,
-}
-
-impl Failures {
-    async fn note<T>(&mut self, ctx: &CommandContext<'_>, result: Result<T, Stop>) -> Result<Option<T>, Stop> {
-        match result {
-            Err(Stop(status, why)) if !why.is_empty() => {
-                self.status = status;
-                ctx.stderr.write_all(format!("{}: {why}\n", ctx.name).as_bytes()).await?;
-                Ok(None)
-            }
-            other => other.map(Some),
         }
     }
 }

@@ -5,7 +5,7 @@ use bashkit::{CommandContext, apply_symbolic_mode, async_trait};
 
 use super::{Failures, children, describe, tell};
 use crate::tools::{Stop, Tool, failed, join, resolve};
-use crate::wasm_skill::skill::{context, process};
+use crate::wasm_skill::skill0_1_0::{context, process};
 
 /// Changes permissions.
 #[derive(Parser)]
@@ -81,7 +81,9 @@ async fn change(ctx: &CommandContext<'_>, file: &str, mode: &str) -> Result<(), 
     let new = u32::from_str_radix(mode, 8).ok().filter(|_| !mode.starts_with('+'));
     let new = new.or_else(|| apply_symbolic_mode(&spelled, old.mode));
     let new = new.ok_or_else(|| Stop(1, format!("invalid mode: '{mode}'")))?;
-    ctx.fs.chmod(&resolve(ctx, file), new).await.map_err(failed(file, 1))
+    ctx.fs.chmod(&resolve(ctx, file), new).await.map_err(failed(file, 1))?;
+    let is_special = new & 0o7000 != 0 || mode.contains(['s', 't']) && !mode.contains('-');
+    if is_special { Err(Stop(1, format!("{file}: the sandbox sets no setuid, setgid or sticky bit"))) } else { Ok(()) }
 }
 
 fn is_the_skill_s(ctx: &CommandContext<'_>, file: &str) -> bool {

@@ -2,12 +2,15 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use bashkit::clap::{self, Parser};
-use bashkit::{Description, Descriptors, ExecResult, Flocked};
+use bashkit::{CommandContext, async_trait};
 
+use super::{Stop, Tool, resolve};
+use crate::descriptors::HostFd;
+use crate::programs::{Running, streams};
 use crate::wasm_skill::locks::locks::{self, Mode};
 
 // The statuses of util-linux.
@@ -20,7 +23,7 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 /// Locks a file while a command runs, or locks an open descriptor.
 #[derive(Parser)]
 #[command(name = "flock", args_override_self = true)]
-struct Flock {
+pub struct Flock {
     #[arg(short, long, overrides_with_all = ["exclusive", "unlock"])]
     shared: bool,
     #[arg(short = 'x', short_alias = 'e', long, overrides_with_all = ["shared", "unlock"])]
@@ -49,31 +52,19 @@ struct Flock {
     operands: Vec<String>,
 }
 
-/// The exit status, and a message.
-struct Stop(i32, String);
+#[async_trait]
+impl Tool for Flock {
+    const USAGE_STATUS: i32 = USAGE;
 
-pub async fn run(args: Vec<String>, cwd: PathBuf, descriptors: Descriptors) -> Flocked {
-    let result = match Flock::try_parse_from(["flock".to_owned()].into_iter().chain(args)) {
-        Ok(flock) => flock.run(&cwd, &descriptors).await,
-        Err(usage) if usage.use_stderr() => Err(Stop(USAGE, usage.to_string().trim_end().to_owned())),
-        Err(help) => Ok(Flocked::Done(ExecResult::ok(help.to_string()))),
-    };
-    result.unwrap_or_else(|Stop(status, why)| {
-        let message = if why.is_empty() { why } else { format!("flock: {why}\n") };
-        Flocked::Done(ExecResult::err(message, status))
-    })
-}
-
-impl Flock {
-    async fn run(&self, cwd: &Path, descriptors: &Descriptors) -> Result<Flocked, Stop> {
+    async fn run(&self, ctx: &CommandContext<'_>) -> Result<i32, Stop> {
         let target = &self.operands[0];
         let (command, args) = match &self.operands[1..] {
             [] => {
-                let description = target.parse().ok().and_then(|fd| descriptors.get(&fd));
+                let fd = target.parse().ok().and_then(|number| HostFd::of(streams(ctx).get(number)?));
                 let unknown =
                     || Stop(CANNOT_LOCK, format!("{target}: Bad file descriptor; open one with `exec 9>FILE`"));
-                self.lock(file_of(description.ok_or_else(unknown)?)?).await?;
-                return Ok(Flocked::Done(ExecResult::ok(String::new())));
+                self.lock(file_of(fd.ok_or_else(unknown)?)?.ok_or_else(unknown)?).await?;
+                return Ok(0);
             }
             [flag, rest @ ..] if flag == "-c" || flag == "--command" => match rest {
                 [script] => ("bash".to_owned(), vec!["-c".to_owned(), script.clone()]),
@@ -81,11 +72,13 @@ impl Flock {
             },
             [command, args @ ..] => (command.clone(), args.to_vec()),
         };
-        let file = open(&bashkit::resolve_path(cwd, target))?;
+        let file = open(&resolve(ctx, target))?;
         self.lock(&file).await?;
-        Ok(Flocked::Run(command, args, Box::new(file)))
+        Running::start(ctx, &command, &args)?.wait().await
     }
+}
 
+impl Flock {
     /// Waits here and not in the host, because the holder may be another job of this shell.
     async fn lock(&self, file: &File) -> Result<(), Stop> {
         let mode = match (self.unlock, self.shared) {
@@ -103,19 +96,19 @@ impl Flock {
                 let why = if self.verbose { "failed to get lock" } else { "" };
                 return Err(Stop(self.conflict_exit_code.into(), why.to_owned()));
             }
-            tokio::time::sleep(pause).await;
+            crate::executor::sleep(pause).await;
             pause = LONGEST_PAUSE.min(pause * 2);
         }
         Ok(())
     }
 }
 
-/// bashkit keeps only a path for a descriptor, so the file is opened when it is first locked.
-fn file_of(description: &Description) -> Result<&File, Stop> {
-    if description.attachment.get().is_none() {
-        let _ = description.attachment.set(Box::new(open(&description.path)?));
+/// Only a WASI file can be locked, so one is opened for the descriptor. `None` if it has no path.
+fn file_of(fd: &HostFd) -> Result<Option<&File>, Stop> {
+    if let Some(path) = fd.path.as_ref().filter(|_| fd.lock.get().is_none()) {
+        let _ = fd.lock.set(open(path)?);
     }
-    Ok(description.attachment.get().and_then(|file| file.downcast_ref()).expect("nothing else is attached"))
+    Ok(fd.lock.get())
 }
 
 fn open(path: &Path) -> Result<File, Stop> {

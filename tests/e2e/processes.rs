@@ -21,7 +21,7 @@ fn python_s_children_and_descriptors_work_as_native_ones() {
 fn children_that_all_wait_for_each_other_meet_a_stated_limit() {
     let chain = |count| format!("echo through {}", "| timeout 50 cat ".repeat(count));
     sh(&World::new(), "", &chain(8)).ok().prints("through\n");
-    let stuck = format!("yes {}| head -c 100000000 >/dev/null", "| timeout 50 cat ".repeat(20));
+    let stuck = format!("yes {}| head -c 100000000 >/dev/null", "| timeout 50 cat ".repeat(40));
     sh(&World::new(), "", &stuck).exits(126).says("limit of 32 children at once");
 }
 

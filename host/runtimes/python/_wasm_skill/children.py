@@ -42,6 +42,7 @@ def spawn(argv: list[Any], env: Mapping[Any, Any] | None, cwd: Any, fds: Mapping
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(AttributeError, ValueError, OSError):
             stream.flush()
+    descriptors.catch_up()
     with contextlib.ExitStack() as stack:
         numbers = [(theirs, stack.enter_context(descriptors.on_host(ours))) for theirs, ours in fds.items()]
         try:
@@ -169,7 +170,8 @@ def install() -> None:
     replace(os, WIFSTOPPED=lambda status: False, kill=_kill, killpg=_kill, getpgid=lambda pid: pid or os.getpid())
     replace(os, setsid=os.getpid, setpgrp=os.getpid)
     safe = {name: getattr(os, name) for name in ("waitpid", "waitstatus_to_exitcode", "WIFSTOPPED", "WNOHANG")}
-    replace(subprocess, _can_fork_exec=True, _del_safe=SimpleNamespace(**safe, ECHILD=errno.ECHILD), _PIPE_BUF=1 << 16)
+    replace(vars(subprocess)["_del_safe"], **safe, ECHILD=errno.ECHILD)
+    replace(subprocess, _can_fork_exec=True, _PIPE_BUF=1 << 16)
     replace(subprocess, io=SimpleNamespace(**{**vars(io), "open": _open_pipe}))
     replace(subprocess.Popen, _execute_child=_execute_child, _wait=_wait)
     replace(shutil, which=_which)

@@ -161,9 +161,12 @@ def _read(fd: int, length: int) -> bytes:
 
 def _write(fd: int, data: Any) -> int:
     if _get_blocking(fd):
-        count = posix.write(_own(fd), data)
-        if fd in _STANDARD and _shared_files:
-            catch_up()
+        if fd not in _STANDARD or not _shared_files:
+            return posix.write(_own(fd), data)
+        # The first tells the host of any seek since the last.
+        catch_up()
+        count = posix.write(fd, data)
+        catch_up()
         return count
     with on_host(fd) as number:
         count = host.write(number, bytes(memoryview(data)[: 1 << 16]))

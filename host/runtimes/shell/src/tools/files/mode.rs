@@ -82,6 +82,11 @@ async fn change(ctx: &CommandContext<'_>, file: &str, mode: &str) -> Result<(), 
     let new = new.or_else(|| apply_symbolic_mode(&spelled, old.mode));
     let new = new.ok_or_else(|| Stop(1, format!("invalid mode: '{mode}'")))?;
     ctx.fs.chmod(&resolve(ctx, file), new).await.map_err(failed(file, 1))?;
+    if new & 0o400 == 0 {
+        ctx.stderr
+            .write_all(format!("{}: {file}: its owner can still read it, as always here\n", ctx.name).as_bytes())
+            .await?;
+    }
     let is_special = new & 0o7000 != 0 || mode.contains(['s', 't']) && !mode.contains('-');
     if is_special { Err(Stop(1, format!("{file}: the sandbox sets no setuid, setgid or sticky bit"))) } else { Ok(()) }
 }

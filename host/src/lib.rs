@@ -45,7 +45,9 @@ mod tools;
 pub use error::Error;
 pub use event::{Event, LogLevel};
 pub use files::journal::{Checkpoint, Conflict, Run, Undone};
-pub use files::{Change, ChangeKind, Comparison, Diff, Effects, Leftover};
+pub use files::{Change, ChangeKind, Comparison, Diff, Effects, Leftover, SkillData};
+#[doc(hidden)]
+pub use host::is_unfinished_command;
 pub use host::{Activation, Applied, Host, HostBuilder, Session, SessionBuilder};
 pub use host::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use languages::python::PythonFlavour;

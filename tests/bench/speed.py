@@ -129,6 +129,19 @@ def process(bench):
     yield "Its peak memory", f"{max(map(bench.peak_mib, commands)):.0f} MiB"
 
 
+def hook(bench):
+    script = bench.work / ".agents/skills/demo/scripts/x.py"
+    script.parent.mkdir(parents=True)
+    script.touch()
+    (script.parent.parent / "SKILL.md").write_text("---\nname: demo\ndescription: A demo.\n---\n")
+    for label, command in [("another command", "git status | head"), ("a skill's script", f"uv run {script} | head")]:
+        event = json.dumps({"tool_name": "Bash", "tool_input": {"command": command}})
+        sides = [[bench.binary, "hook", "claude"], ["cat"]]
+        ours, floor = (partial(subprocess.run, it, input=event, text=True, capture_output=True) for it in sides)
+        assert ("updatedInput" in ours().stdout) == (str(script) in command)
+        yield f"The hook on {label}, against cat", bench.pair(ours, floor, 50, read=lambda it: it.returncode == 0)
+
+
 def shell(bench):
     pipeline = "cut -d, -f1 data/sales.csv | sort | uniq -c | head -3"
     yield "Shell pipeline, against bash", bench.pair({"shell": pipeline}, {"spawn": ["bash", "-c", pipeline]}, 50)
@@ -191,7 +204,7 @@ def heavy(bench):
 
 
 PARTS = [first_use, typed, python, pyeryx, packages, process, shell, javascript, listing, catalog, heavy]
-PARTS += [native_packages, confined]
+PARTS += [native_packages, confined, hook]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", choices=[part.__name__ for part in PARTS], help="only these")

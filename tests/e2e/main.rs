@@ -4,12 +4,15 @@
 #![allow(clippy::disallowed_methods, reason = "tests start the binary and their own tools")]
 
 mod agent;
+mod agents;
 mod audit;
 mod authoring;
 mod commands;
 mod compiling;
 mod confined;
 mod control;
+mod data;
+mod dialects;
 mod discovery;
 mod doctor;
 mod embedding;

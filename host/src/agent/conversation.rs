@@ -100,12 +100,18 @@ impl Conversation {
     /// Activates a skill that the user picked, even one that is hidden from the model. Its instructions go with the
     /// next request.
     pub async fn activate(&mut self, skill: &str) -> Result<(), AgentError> {
-        let output = self.tools.activate(skill).await;
+        self.activate_with(skill, "").await
+    }
+
+    /// Like [`Conversation::activate`], with the user's words in the place of `$ARGUMENTS`.
+    pub async fn activate_with(&mut self, skill: &str, arguments: &str) -> Result<(), AgentError> {
+        let output = self.tools.activate_with(skill, arguments).await;
         if output.is_error {
             return Err(AgentError::Activation(output.text));
         }
         let name = self.tools.active().pop().map(|active| active.skill.name().to_owned()).unwrap_or_default();
-        let known = self.history.skills.contains(&SkillMark::new(&name, &output.text));
+        let known =
+            self.history.skills.iter().any(|mark| *mark == SkillMark::new(&name, &output.text, &mark.arguments));
         if !known && !self.preface.contains(&output.text) {
             self.preface.push(output.text);
         }
@@ -180,10 +186,10 @@ impl Conversation {
     pub(super) async fn reactivate(&mut self) {
         for mark in self.history.skills.clone() {
             let name = &mark.name;
-            let output = self.tools.activate(name).await;
+            let output = self.tools.activate_with(name, &mark.arguments).await;
             if output.is_error {
                 self.history.warnings.push(format!("the skill {name} is no longer active: {}", output.text));
-            } else if SkillMark::new(name, &output.text) != mark {
+            } else if SkillMark::new(name, &output.text, &mark.arguments) != mark {
                 self.preface.push(format!("The skill {name} has changed since it was activated:\n\n{}", output.text));
             }
         }

@@ -35,11 +35,14 @@ pub(super) enum Record {
 pub(super) struct SkillMark {
     pub(super) name: String,
     digest: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(super) arguments: String,
 }
 
 impl SkillMark {
-    pub(super) fn new(name: &str, text: &str) -> Self {
-        Self { name: name.to_owned(), digest: blake3::hash(text.as_bytes()).to_hex()[..16].to_owned() }
+    pub(super) fn new(name: &str, text: &str, arguments: &str) -> Self {
+        let digest = blake3::hash(text.as_bytes()).to_hex()[..16].to_owned();
+        Self { name: name.to_owned(), digest, arguments: arguments.to_owned() }
     }
 }
 
@@ -80,8 +83,11 @@ impl History {
 
     /// Notes which skills are active, for a resumed conversation to activate again.
     pub(super) fn track_skills(&mut self, tools: &Tools) {
-        let skills: Vec<_> =
-            tools.active().iter().map(|active| SkillMark::new(active.skill.name(), &active.text)).collect();
+        let skills: Vec<_> = tools
+            .active()
+            .iter()
+            .map(|active| SkillMark::new(active.skill.name(), &active.text, &active.arguments))
+            .collect();
         if skills != self.skills {
             self.record(Record::Skills(skills));
         }

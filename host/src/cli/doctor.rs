@@ -1,13 +1,23 @@
 //! `wasm-skill doctor`
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io;
 use std::process::ExitCode;
 
 use serde_json::json;
-use wasm_skill::{Diagnosis, Host, Policy, ScriptStatus, Skill};
+use wasm_skill::{Diagnosis, Finding, Host, Policy, ScriptStatus, Skill};
 
+use crate::agents::check::{self, Connection};
 use crate::list::{NO_SKILLS, one_line};
 use crate::options::GrantFlags;
 use crate::terminal;
+
+/// Beyond this, scripts are summed up by cause.
+const MAX_LISTED_LINES: usize = 20;
+const MAX_NAMED: usize = 3;
+const MAX_CAUSES: usize = 6;
+const UNREAD: &str = "not fully read; it, or a file that it loads, is too large or too tangled";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,6 +27,10 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
+
+    /// List each script, however many there are
+    #[arg(long, short)]
+    verbose: bool,
 
     #[command(flatten)]
     grants: GrantFlags,
@@ -51,16 +65,26 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
                 "missing_grants": missing_grants,
             }));
         } else {
-            print(skill, &diagnosis)?;
+            let lines: usize = diagnosis.scripts.iter().map(|script| 1 + script.findings.len()).sum();
+            print(skill, &diagnosis, args.verbose || lines * skills.len() <= MAX_LISTED_LINES)?;
         }
     }
+    let agents = if args.skill.is_none() { check::connections().await? } else { Vec::new() };
     if args.json {
-        terminal::print_json(&json!({ "skills": reports }))?;
+        terminal::print_json(&json!({ "skills": reports, "agents": agents }))?;
+    } else {
+        agents.iter().try_for_each(print_connection)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(skill: &Skill, diagnosis: &Diagnosis) -> std::io::Result<()> {
+fn print_connection(Connection { agent, scope, problem, advice }: &Connection) -> io::Result<()> {
+    let state = problem.as_ref().map_or("connected, with its hook".into(), |it| format!("not connected: {it}"));
+    terminal::print(one_line(&format!("agent {agent} ({scope}): {state}")))?;
+    advice.iter().try_for_each(|text| line(2, text))
+}
+
+fn print(skill: &Skill, diagnosis: &Diagnosis, each_script: bool) -> io::Result<()> {
     terminal::print(one_line(&format!(
         "{}{}",
         skill.name(),
@@ -69,29 +93,70 @@ fn print(skill: &Skill, diagnosis: &Diagnosis) -> std::io::Result<()> {
     for request in diagnosis.missing_grants.describe() {
         terminal::print(format_args!("  needs a grant to {}", one_line(&request)))?;
     }
-    print_scripts(diagnosis)
+    if each_script { print_scripts(diagnosis) } else { print_causes(diagnosis) }
 }
 
-pub fn print_scripts(diagnosis: &Diagnosis) -> std::io::Result<()> {
-    let line = |indent: usize, text: &str| terminal::print(format_args!("{:indent$}{}", "", one_line(text)));
+fn print_scripts(diagnosis: &Diagnosis) -> io::Result<()> {
     for script in &diagnosis.scripts {
-        let status = match script.status {
-            ScriptStatus::Runs => "runs",
-            ScriptStatus::NeedsGrant => "needs a grant",
-            _ => "cannot run",
-        };
-        line(2, &format!("{}: {status}", script.path))?;
-        for finding in &script.findings {
-            let start = if finding.optional { "for some uses, " } else { "" };
-            let remedy = finding.flag.as_ref().map(|flag| format!("; pass {flag}")).unwrap_or_default();
-            line(4, &format!("{start}{}{remedy}", finding.message))?;
+        line(2, &format!("{}: {}", script.path, verdict(script.status)))?;
+        script.findings.iter().try_for_each(|finding| line(4, &cause(finding)))?;
+    }
+    diagnosis.unread.iter().try_for_each(|path| line(2, &format!("{path}: {UNREAD}")))?;
+    print_completeness(diagnosis)
+}
+
+/// A line for each verdict, and below it one for each cause. Those that stop the most scripts come first.
+pub fn print_causes(diagnosis: &Diagnosis) -> io::Result<()> {
+    for status in [ScriptStatus::Runs, ScriptStatus::NeedsGrant, ScriptStatus::CannotRun] {
+        let scripts = Vec::from_iter(diagnosis.scripts.iter().filter(|script| script.status == status));
+        if scripts.is_empty() {
+            continue;
+        }
+        let paths = Vec::from_iter(scripts.iter().map(|script| script.path.clone()));
+        line(2, &format!("{}: {}", some_of(&paths, MAX_NAMED), verdict(status)))?;
+        let mut counts = BTreeMap::new();
+        for finding in scripts.iter().flat_map(|script| &script.findings) {
+            *counts.entry((finding.optional, cause(finding))).or_insert(0) += 1;
+        }
+        let mut causes = Vec::from_iter(counts);
+        causes.sort_by_key(|((optional, _), count)| (*optional, Reverse(*count)));
+        for ((_, cause), count) in causes.iter().take(MAX_CAUSES) {
+            line(4, &if paths.len() > 1 { format!("in {count}: {cause}") } else { cause.clone() })?;
+        }
+        if causes.len() > MAX_CAUSES {
+            line(4, &format!("and {} more, which `wasm-skill doctor --verbose` lists", causes.len() - MAX_CAUSES))?;
         }
     }
-    for path in &diagnosis.unread {
-        line(2, &format!("{path}: not fully read; it, or a file that it loads, is too large or too tangled"))?;
+    if !diagnosis.unread.is_empty() {
+        line(2, &format!("{}: {UNREAD}", some_of(&diagnosis.unread, MAX_NAMED)))?;
     }
-    if !diagnosis.complete {
-        line(2, "Not all of the skill was read, so more may stand in its way.")?;
+    print_completeness(diagnosis)
+}
+
+fn print_completeness(diagnosis: &Diagnosis) -> io::Result<()> {
+    if diagnosis.complete { Ok(()) } else { line(2, "Not all of the skill was read, so more may stand in its way.") }
+}
+
+fn verdict(status: ScriptStatus) -> &'static str {
+    match status {
+        ScriptStatus::Runs => "runs",
+        ScriptStatus::NeedsGrant => "needs a grant",
+        _ => "cannot run",
     }
-    Ok(())
+}
+
+fn cause(finding: &Finding) -> String {
+    let start = if finding.optional { "for some uses, " } else { "" };
+    let remedy = finding.flag.as_ref().map(|flag| format!("; pass {flag}")).unwrap_or_default();
+    format!("{start}{}{remedy}", finding.message)
+}
+
+/// The first `count` of `items`, and how many more there are.
+pub fn some_of(items: &[String], count: usize) -> String {
+    let named = items[..count.min(items.len())].join(", ");
+    if items.len() > count { format!("{named} and {} more", items.len() - count) } else { named }
+}
+
+fn line(indent: usize, text: &str) -> io::Result<()> {
+    terminal::print(format_args!("{:indent$}{}", "", one_line(text)))
 }

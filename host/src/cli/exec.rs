@@ -22,7 +22,7 @@ pub struct Args {
     #[arg(required = true, trailing_var_arg = true, value_name = "TARGET")]
     command: Vec<String>,
     #[command(flatten)]
-    sandbox: Sandbox,
+    pub sandbox: Sandbox,
 }
 
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {

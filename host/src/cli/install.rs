@@ -7,13 +7,16 @@ use anyhow::Result;
 use wasm_skill::project::{Clash, Drift, Plan, PlannedSkill, Project, Review, Source};
 use wasm_skill::{Error, Host};
 
+use crate::agents::Agent;
 use crate::approve::{can_ask, confirm};
 use crate::list::one_line;
 use crate::{call, doctor, terminal, view};
 
+const FILES_SHOWN: usize = 20;
+
 #[derive(clap::Args)]
 pub struct Add {
-    /// A git URL, owner/repo[/FOLDER] on GitHub, a folder, or a .zip or .skill [default: what the lock file pins]
+    /// A git URL, owner/repo or owner/repo@SKILL on GitHub, a site, a folder, or a .zip or .skill [default: what the lock file pins]
     source: Option<String>,
     /// The branch, tag or commit of a repository
     #[arg(long = "ref", value_name = "REF", requires = "source")]
@@ -22,8 +25,11 @@ pub struct Add {
     #[arg(long, value_name = "FOLDER", requires = "source")]
     subfolder: Option<String>,
     /// Install only this skill (repeatable)
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, short, value_name = "NAME")]
     skill: Vec<String>,
+    /// Also put it where this agent looks. Only claude needs that (repeatable)
+    #[arg(long, short)]
+    agent: Vec<Agent>,
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
@@ -57,6 +63,9 @@ pub struct Verify {
     /// Accept skills that the lock file does not have
     #[arg(long)]
     allow_unlocked: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     scope: Scope,
 }
@@ -82,13 +91,13 @@ struct Consent {
 }
 
 pub async fn add(host: &Host, args: Add) -> Result<ExitCode> {
-    let project = args.scope.project(host)?.force(args.consent.force);
+    let project = args.scope.project(host)?.force(args.consent.force).for_claude(args.agent.contains(&Agent::Claude));
     let Some(source) = args.source else {
         return args.consent.install(&project, project.restore(&args.skill)).await;
     };
     let source = args.reference.into_iter().fold(Source::new(source), Source::reference);
     let source = args.subfolder.into_iter().fold(source, Source::subfolder);
-    let source = args.skill.into_iter().fold(source, Source::skill);
+    let source = args.skill.into_iter().filter(|name| name != "*").fold(source, Source::skill);
     args.consent.install(&project, project.add(source)).await
 }
 
@@ -109,7 +118,12 @@ pub async fn verify(host: &Host, args: Verify) -> Result<ExitCode> {
     let project = args.scope.project(host)?;
     let mut drift = project.verify().await?;
     drift.retain(|drift| !(args.allow_unlocked && matches!(drift, Drift::Unlocked { .. })));
-    if drift.is_empty() {
+    if args.json {
+        terminal::print_json(
+            &serde_json::json!({ "lock_file": project.lock_file().to_string_lossy(), "drift": drift }),
+        )?;
+        return Ok(if drift.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+    } else if drift.is_empty() {
         terminal::print(format_args!("the skills match {}", project.lock_file().display()))?;
         return Ok(ExitCode::SUCCESS);
     }
@@ -120,6 +134,14 @@ pub async fn verify(host: &Host, args: Verify) -> Result<ExitCode> {
             _ => "`wasm-skill add --force` restores it",
         };
         terminal::print(one_line(&format!("{drift}; {remedy}")))?;
+        if let Drift::Changed { files, .. } = drift {
+            for file in files.iter().take(FILES_SHOWN) {
+                terminal::print(format_args!("  {} {}", file.kind, one_line(&file.path)))?;
+            }
+            if files.len() > FILES_SHOWN {
+                terminal::print(format_args!("  and {} more, which --json lists", files.len() - FILES_SHOWN))?;
+            }
+        }
     }
     Ok(ExitCode::FAILURE)
 }
@@ -200,6 +222,10 @@ fn show_review(skill: &PlannedSkill, review: &Review) -> io::Result<()> {
     terminal::print(one_line(&format!("{}, from {}{commit}", skill.name, skill.origin)))?;
     line(view::one_line(&review.description))?;
     review.warnings.iter().try_for_each(|warning| line(format!("warning: {warning}")))?;
+    if !review.left_behind.is_empty() {
+        let paths = doctor::some_of(&review.left_behind, 6);
+        line(format!("warning: it refers to files outside its folder, which are not installed: {paths}"))?;
+    }
     for ask in &review.asks {
         let is_new = review.asked_before.as_ref().is_some_and(|asked| !asked.contains(ask));
         line(format!("{} to {ask}", if is_new { "NEW: it asks" } else { "it asks" }))?;
@@ -207,5 +233,5 @@ fn show_review(skill: &PlannedSkill, review: &Review) -> io::Result<()> {
     for ask in review.asked_before.iter().flatten().filter(|ask| !review.asks.contains(ask)) {
         line(format!("it no longer asks to {ask}"))?;
     }
-    doctor::print_scripts(&review.diagnosis)
+    doctor::print_causes(&review.diagnosis)
 }

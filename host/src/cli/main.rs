@@ -1,15 +1,18 @@
 //! The `wasm-skill` command: a thin client of the library.
 
+mod agents;
 mod apply;
 mod approve;
 mod build;
 mod call;
 mod changes;
 mod chat;
+mod data;
 mod doctor;
 mod exec;
 mod forget;
 mod grant;
+mod hook;
 mod install;
 mod list;
 mod log;
@@ -22,6 +25,7 @@ mod revoke;
 mod run;
 mod runtime;
 mod servers;
+mod setup;
 mod sh;
 mod show;
 mod terminal;
@@ -59,6 +63,8 @@ struct Roots {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Connect your agent, so that it runs skills' scripts in the sandbox
+    Setup(setup::Args),
     /// List the skills that were found, and say why any were skipped
     List(list::Args),
     /// Print what activating a skill gives the model
@@ -83,6 +89,8 @@ enum Command {
     Revoke(revoke::Args),
     /// Trust the programs in a folder again after scripts have written there, or list such folders
     Forget(forget::Args),
+    /// List or clear what skills keep between calls
+    Data(data::Args),
     /// Show what calls have read, changed, contacted and been refused
     Log(log::Args),
     /// Show how the last call or agent run changed files, or how a dry run would
@@ -111,8 +119,25 @@ enum Command {
     Runtime(runtime::Args),
     /// Serve the skills and their sandbox to other agents, over MCP
     Mcp(mcp::Args),
+    /// Answer an agent's pre-tool event, as the hook that `setup` installs
+    Hook(hook::Args),
     /// Print the script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    /// The folder that `--workspace` names. It brings its skills.
+    fn workspace(&self) -> Option<&Path> {
+        let sandbox = match self {
+            Self::Exec(args) => &args.sandbox,
+            Self::Sh(args) => &args.sandbox,
+            Self::Run(args) => &args.sandbox,
+            Self::Chat(args) => &args.sandbox,
+            Self::Mcp(args) => &args.sandbox,
+            _ => return None,
+        };
+        sandbox.workspace.as_deref()
+    }
 }
 
 /// Each subcommand has its own `--skills`. Of a global flag, clap would drop the values before the subcommand.
@@ -123,7 +148,9 @@ fn command_line() -> clap::Command {
 }
 
 fn parse() -> Result<Cli, clap::Error> {
-    let matches = command_line().try_get_matches()?;
+    let words = Vec::from_iter(std::env::args_os());
+    let as_shell = (words.len() > 1).then(|| sh::as_shell(&words)).flatten();
+    let matches = command_line().try_get_matches_from(as_shell.unwrap_or(words))?;
     let mut cli = Cli::from_arg_matches(&matches)?;
     if let Some((_, later)) = matches.subcommand() {
         cli.roots.skills.extend(Roots::from_arg_matches(later)?.skills);
@@ -161,16 +188,19 @@ fn main() -> ExitCode {
 
 fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<ExitCode> {
     let one_call = matches!(command, Command::Show(_) | Command::Exec(_) | Command::Sh(_));
-    let project = if let Command::Mcp(args) = &command { args.project() } else { None };
+    let usual_roots = skills.is_empty();
     if !skills.is_empty()
         && matches!(command, Command::Add(_) | Command::Remove(_) | Command::Update(_) | Command::Verify(_))
     {
         let remedy = "leave --skills out, and use --global for the user's";
         return Err(Error::Invalid(format!("skills are installed in the project's .agents/skills; {remedy}")).into());
     }
-    let host = &host(skills, project, one_call)?;
+    let host = &host(skills, command.workspace(), one_call)?;
     let threads = if one_call { Threads::One } else { Threads::Many };
     match command {
+        Command::Setup(args) => threads.run(setup::run(host, args)),
+        Command::Hook(args) => hook::run(host, args),
+        Command::Data(args) => data::run(host, args),
         Command::List(args) => list::run(host, args),
         Command::Prompt(args) => prompt::run(host, args),
         Command::Validate(args) => validate::run(args),
@@ -196,7 +226,7 @@ fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<Exi
         Command::Build(args) => threads.run(build::run(host, args)),
         Command::Test(args) => threads.run(test::run(host, args)),
         Command::Runtime(args) => threads.run(runtime::run(host, args)),
-        Command::Mcp(args) => threads.run(mcp::run(host, args)),
+        Command::Mcp(args) => threads.run(mcp::run(host, args, usual_roots)),
         Command::Completions { shell } => completions(shell),
     }
 }

@@ -12,7 +12,7 @@ use wasm_skill::mcp::{Http, Server};
 use wasm_skill::{Error, Host, Policy};
 
 use crate::call::interrupted;
-use crate::options::Sandbox;
+use crate::options::{OWN_DATA, Sandbox};
 use crate::terminal::note;
 
 /// Not a flag, because every user of a machine can see a command line.
@@ -40,21 +40,16 @@ pub struct Args {
     #[arg(long, value_name = "COUNT", requires = "listen", value_parser = clap::value_parser!(u16).range(1..))]
     max_requests: Option<u16>,
     #[command(flatten)]
-    sandbox: Sandbox,
+    pub sandbox: Sandbox,
 }
 
-impl Args {
-    /// A client may start the server in any folder, and then the workspace is where the project's skills are.
-    pub fn project(&self) -> Option<&Path> {
-        self.sandbox.workspace.as_deref()
-    }
-}
-
-pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
-    let policy = args.sandbox.apply(Policy::new(args.project().unwrap_or(Path::new("."))))?;
+pub async fn run(host: &Host, args: Args, usual_roots: bool) -> anyhow::Result<ExitCode> {
+    let workspace = args.sandbox.workspace.as_deref();
+    let policy = args.sandbox.apply(Policy::new(workspace.unwrap_or(Path::new("."))))?;
     // A client over HTTP may be anywhere.
-    let policy = if args.listen.is_none() { policy.local_time_zone() } else { policy };
-    let server = Server::new(host.clone(), policy.clone()).implied_workspace(args.project().is_none());
+    let policy = if args.listen.is_none() { policy.local_time_zone().data_owner(OWN_DATA) } else { policy };
+    let server =
+        Server::new(host.clone(), policy.clone()).implied_workspace(workspace.is_none()).root_has_skills(usual_roots);
     // Polled once, so that the handlers are in place before anyone learns that the server is up.
     let mut shutdown = interrupted().map(drop).boxed().shared();
     let _ = (&mut shutdown).now_or_never();

@@ -9,6 +9,9 @@ use wasm_skill::{Error, Grants, Host, Limits, Policy, SessionBuilder};
 use crate::approve::TerminalApprover;
 use crate::terminal::note;
 
+/// The owner of what skills keep for the person who runs this program.
+pub const OWN_DATA: &str = "user";
+
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Sandbox")]
 pub struct Sandbox {
@@ -74,6 +77,9 @@ pub struct LimitFlags {
     /// Bytes written to files [default: 1GiB]
     #[arg(long, value_name = "SIZE")]
     max_write: Option<ByteSize>,
+    /// Bytes that a skill keeps in its data folder [default: 256MiB]
+    #[arg(long, value_name = "SIZE")]
+    max_data: Option<ByteSize>,
     /// Files open at once [default: 256]
     #[arg(long, value_name = "COUNT")]
     max_open_files: Option<u64>,
@@ -86,7 +92,7 @@ impl Sandbox {
     /// A session under these flags, with no listener yet. On a terminal it asks for missing grants.
     pub fn session(&self, host: &Host) -> Result<SessionBuilder, Error> {
         let policy = self.workspace.as_ref().map_or_else(|| Policy::implied("."), |folder| Ok(Policy::new(folder)))?;
-        let session = host.session(self.apply(policy.local_time_zone())?);
+        let session = host.session(self.apply(policy.local_time_zone().data_owner(OWN_DATA))?);
         Ok(TerminalApprover::new().into_iter().fold(session, SessionBuilder::approver))
     }
 
@@ -147,6 +153,7 @@ impl LimitFlags {
         limits.memory = self.max_memory.map_or(limits.memory, |size| size.0);
         limits.output = self.max_output.map_or(limits.output, |size| size.0);
         limits.written = self.max_write.map_or(limits.written, |size| size.0);
+        limits.data = self.max_data.map_or(limits.data, |size| size.0);
         limits.open_files = self.max_open_files.unwrap_or(limits.open_files);
         limits.depth = self.max_depth.unwrap_or(limits.depth);
         limits

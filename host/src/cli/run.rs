@@ -27,7 +27,7 @@ pub struct Args {
     #[command(flatten)]
     model: Model,
     #[command(flatten)]
-    sandbox: Sandbox,
+    pub sandbox: Sandbox,
     #[command(flatten)]
     servers: ServerFlags,
 }

@@ -43,7 +43,8 @@ impl ServerFlags {
         if let Some(name) = self.allow_mcp.iter().find(|name| offered.iter().all(|entry| entry.name() != *name)) {
             return Err(Error::Invalid(format!("--allow-mcp {name}: there is no such server in .mcp.json")));
         }
-        for entry in offered {
+        // Our own server is there for the project's other agents.
+        for entry in offered.into_iter().filter(|entry| entry.name() != crate::agents::SERVER) {
             let name = entry.name();
             if entries.iter().any(|own| own.name() == name) {
                 note(format_args!("skipped the MCP server {name:?} in .mcp.json: yours has that name"));

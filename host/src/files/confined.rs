@@ -47,7 +47,12 @@ impl Files {
         for folder in surroundings.mount_points {
             view.show_ancestors_of(&path::join(&folder, "any"));
         }
-        Self { view: RwLock::new(Arc::new(view)), workspace: self.workspace.clone(), ledger: self.ledger.clone() }
+        Self {
+            view: RwLock::new(Arc::new(view)),
+            workspace: self.workspace.clone(),
+            lender: None,
+            ledger: self.ledger.clone(),
+        }
     }
 
     /// Whether the tidy path `guest` lies in the workspace, a skill or a granted path.

@@ -16,9 +16,10 @@ pub(super) const ENTRY_BYTES: u64 = 4096;
 
 impl Files {
     pub fn create_dir(&self, path: &str) -> Result<()> {
+        self.claim(path, true);
         // `mkdir -p` tries the folders on the way. One that exists needs no grant, and one that is missing is made next.
         match self.walk(&path::join(&self.workspace, path), false) {
-            Ok(_) if self.stat(path, false).is_ok() => return Err(ErrorKind::AlreadyExists.into()),
+            Ok(_) if self.stat_in_place(path, false).is_ok() => return Err(ErrorKind::AlreadyExists.into()),
             Err(Halt::NotInScratch(guest)) => {
                 self.explain_absence(&path::tidy(&guest), Intent::Probe);
                 return Err(ErrorKind::NotFound.into());
@@ -45,6 +46,7 @@ impl Files {
             return Err(ErrorKind::AlreadyExists.into());
         }
         self.check_makes_no_repository(entry, kind)?;
+        self.ledger.make_room(&entry.into(), ENTRY_BYTES)?;
         self.ledger.spending(ENTRY_BYTES, create)
     }
 

@@ -27,6 +27,9 @@ impl Files {
     /// Finds `path`, or refuses and notes why if the guest may not use it as it intends to.
     pub(super) fn find(&self, path: &str, follow: bool, intent: Intent) -> Result<Place<'_>> {
         let path = path::join(&self.workspace, path);
+        if intent == Intent::Write {
+            self.claim(&path, false);
+        }
         // `link/` and `link/.` name the folder that the link points at.
         let follow = follow || (intent != Intent::Write && (path.ends_with('/') || path.ends_with("/.")));
         let mut place = self.walk(&path, follow);

@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::backend::Backend;
+use super::data::Quota;
 use super::journal::{Label, Transaction};
 use super::leftovers::Written;
 use super::preview::{Rehearsal, Turn};
@@ -44,6 +45,7 @@ pub(crate) struct Ledger {
     pub label: Arc<Label>,
     destination: Destination,
     notes: Mutex<Notes>,
+    pub(super) quota: Quota,
     /// The locked files of stopped guests, which stay open until the rollback is done. None after that.
     pub(super) kept_locks: Mutex<Option<Vec<std::fs::File>>>,
 }
@@ -95,7 +97,14 @@ impl Ledger {
             open_files: Vec::new(),
             memory: budget.memory.share(),
         };
-        Self { budget, label, destination, notes: Mutex::new(notes), kept_locks: Mutex::new(Some(Vec::new())) }
+        Self {
+            budget,
+            label,
+            destination,
+            notes: Mutex::new(notes),
+            quota: Quota::default(),
+            kept_locks: Mutex::new(Some(Vec::new())),
+        }
     }
 
     pub(super) fn backend(&self) -> &dyn Backend {

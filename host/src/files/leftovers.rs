@@ -57,5 +57,6 @@ impl Written {
 /// A hidden file in the home folder holds settings or state. In `/tmp` it is a lock or a draft.
 fn may_be_result(guest: &str) -> bool {
     let is_cache = path::names(guest).any(|name| CACHES.split(' ').any(|cache| cache.eq_ignore_ascii_case(name)));
-    !is_cache && (Path::new(guest).starts_with(HOME) || !guest.contains("/."))
+    let is_kept = Path::new(guest).starts_with(super::data::DATA);
+    !is_cache && !is_kept && (Path::new(guest).starts_with(HOME) || !guest.contains("/."))
 }

@@ -6,9 +6,11 @@
 
 mod attributes;
 mod backend;
+mod borrowed;
 #[cfg(target_os = "linux")]
 mod confined;
 mod create;
+mod data;
 mod diff;
 mod effects;
 mod error;
@@ -47,6 +49,8 @@ use parking_lot::RwLock;
 use self::backend::Operation;
 #[cfg(target_os = "linux")]
 pub(crate) use self::confined::Surroundings;
+pub use self::data::SkillData;
+pub(crate) use self::data::{DATA_VARIABLES, DataFolder, DataStore};
 pub use self::diff::{Comparison, Diff};
 pub use self::effects::{Change, ChangeKind, Effects, Leftover};
 pub(crate) use self::error::FileError;
@@ -66,12 +70,14 @@ type Result<T, E = FileError> = std::result::Result<T, E>;
 pub(crate) struct Files {
     view: RwLock<Arc<View>>,
     workspace: String,
+    lender: Option<borrowed::Lender>,
     pub ledger: Arc<Ledger>,
 }
 
 impl Files {
     pub fn new(view: View, ledger: Arc<Ledger>) -> Self {
-        Self { workspace: view.workspace.clone(), view: RwLock::new(Arc::new(view)), ledger }
+        let lender = view.own_folder.clone().map(borrowed::Lender::new);
+        Self { workspace: view.workspace.clone(), lender, view: RwLock::new(Arc::new(view)), ledger }
     }
 
     /// The workspace's guest path.

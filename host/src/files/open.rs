@@ -34,7 +34,13 @@ pub(crate) enum Handle {
 
 impl Files {
     pub fn open(&self, path: &str, how: Open) -> Result<Handle> {
-        let writes = how.write || how.create || how.truncate;
+        if how.write || how.create || how.truncate {
+            return self.open_in_place(path, how, true);
+        }
+        self.or_borrowed(path, |path, _| self.open_in_place(path, how, false))
+    }
+
+    fn open_in_place(&self, path: &str, how: Open, writes: bool) -> Result<Handle> {
         let folder = |path| Ok(Handle::Folder { path, stands_for_root: false });
         let intent = if writes { Intent::Write } else { Intent::Read };
         let entry = match self.find(path, how.follow && !how.exclusive, intent)? {

@@ -98,6 +98,7 @@ impl OpenFile {
         pace::slow_above(work)?;
         let name = self.name.lock().clone();
         let backend: &dyn Backend = if name.real { self.ledger.backend() } else { &Disk };
+        self.ledger.make_room(&name, cost)?;
         self.ledger.spending(cost, || self.ledger.changing(&name, || backend.edit(&name.host, &self.file, edit)))
     }
 }

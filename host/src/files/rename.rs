@@ -108,6 +108,7 @@ impl Files {
         pace::slow()?;
         let source = source.backend.open(&source.host, Purpose::Read)?;
         let stat = Stat::of_file(&source)?;
+        self.ledger.make_room(&entry.into(), stat.size.saturating_add(ENTRY_BYTES))?;
         self.ledger.budget.written.spend(stat.size.saturating_add(ENTRY_BYTES))?;
         let random = getrandom::u64().map_err(|error| io::Error::other(error.to_string()))?;
         let (backend, copy) = (entry.backend, entry.host.with_file_name(format!(".wasm-skill-{random:016x}")));

@@ -153,6 +153,15 @@ impl From<Moment> for SystemTime {
 
 impl Files {
     pub fn stat(&self, path: &str, follow: bool) -> Result<Stat> {
+        self.or_borrowed(path, |path, is_borrowed| {
+            let stat = self.stat_in_place(path, follow || is_borrowed)?;
+            // Or else `cp` would refuse to make a real copy, as source and target are one file.
+            Ok(if is_borrowed { Stat { id: (stat.id.0, !stat.id.1), ..stat } } else { stat })
+        })
+    }
+
+    /// Like [`Files::stat`], but a script of the skill's never stands in.
+    pub fn stat_in_place(&self, path: &str, follow: bool) -> Result<Stat> {
         let stat = match self.find(path, follow, Intent::Probe)? {
             Place::Ancestor(guest) => Stat::made_up(Kind::Folder, 0o555, guest.as_bytes()),
             Place::Device(device) => Stat::of_device(device),

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::data::{DATA, DataFolder};
 use super::path;
 use super::rules::{Origin, Protection, Root, Rules};
 use super::scratch::{HOME, Scratch, TMP};
@@ -26,12 +27,15 @@ pub(crate) struct Layout<'a> {
     pub other_folders: &'a [PathBuf],
     pub protection: Arc<Protection>,
     pub scratch: Arc<Scratch>,
+    pub data: Option<DataFolder>,
 }
 
 /// The tree that the guests of one call see.
 #[derive(Clone)]
 pub(crate) struct View {
     pub(super) workspace: String,
+    /// The calling skill's guest path.
+    pub(super) own_folder: Option<String>,
     pub(super) rules: Rules,
     pub(super) mounts: HashMap<String, Arc<Mount>>,
     /// Other names of granted paths, such as the link that the user named. They behave like links.
@@ -49,7 +53,7 @@ pub(super) enum Source {
     /// The user's files, under the rules. What is no folder is a file, or does not exist yet.
     Granted { host: PathBuf, is_folder: bool },
     /// With its real path, once it has been made.
-    Scratch(Arc<Scratch>, OnceLock<PathBuf>),
+    Scratch(Private, OnceLock<PathBuf>),
     /// The host's own, read-only.
     Internal(PathBuf),
     /// Software for a confined program: read-only, and without the credentials that may lie in it.
@@ -57,15 +61,24 @@ pub(super) enum Source {
     Installed(PathBuf),
 }
 
+/// A folder that holds none of the user's files.
+pub(super) enum Private {
+    Session(Arc<Scratch>),
+    Data(DataFolder),
+}
+
 impl Mount {
     /// Its real path.
     pub fn root(&self) -> io::Result<PathBuf> {
         Ok(match &self.source {
             Source::Granted { host, .. } | Source::Internal(host) | Source::Installed(host) => host.clone(),
-            Source::Scratch(scratch, known) => match known.get() {
+            Source::Scratch(private, known) => match known.get() {
                 Some(host) => host.clone(),
                 None => {
-                    let host = scratch.folder(&self.guest)?.canonicalize()?;
+                    let host = match private {
+                        Private::Session(scratch) => scratch.folder(&self.guest)?.canonicalize()?,
+                        Private::Data(data) => data.real()?.canonicalize()?,
+                    };
                     known.get_or_init(|| host).clone()
                 }
             },
@@ -115,14 +128,18 @@ impl View {
         let roots = all.iter().map(|it| Root { path: it.host.clone(), access: it.access, origin: it.origin }).collect();
         let mut view = Self {
             workspace: workspace_path.clone(),
+            own_folder: layout.own_folder.map(path::from_host).transpose()?,
             rules: Rules::new(roots, layout.own_folder, layout.protection),
             mounts: HashMap::new(),
             aliases: HashMap::new(),
             ancestors: ["/".into(), "/dev".into(), "/dev/fd".into()].into(),
         };
         view.show_ancestors_of(&path::join(&workspace_path, "any"));
-        view.mount(TMP, Source::Scratch(layout.scratch.clone(), OnceLock::new()));
-        view.mount(HOME, Source::Scratch(layout.scratch, OnceLock::new()));
+        view.mount(TMP, Source::Scratch(Private::Session(layout.scratch.clone()), OnceLock::new()));
+        view.mount(HOME, Source::Scratch(Private::Session(layout.scratch), OnceLock::new()));
+        if let Some(data) = layout.data {
+            view.mount(DATA, Source::Scratch(Private::Data(data), OnceLock::new()));
+        }
         // Outer grants first, so that inner ones find themselves covered.
         all.sort_by_key(|grant| grant.host.iter().count());
         let home = std::env::home_dir();

@@ -13,8 +13,9 @@ use cap_std::fs::{Dir, OpenOptions};
 use super::Session;
 use crate::Error;
 use crate::event::Event;
+use crate::files::path;
 use crate::sandbox::{Allowance, Compiled, Component, Function, MAX_COMPONENT_BYTES};
-use crate::skill::Skill;
+use crate::skill::{Occasion, Skill};
 
 /// How many `.wasm` files of one skill are compiled at activation.
 const MAX_COMPONENTS: usize = 32;
@@ -88,14 +89,23 @@ impl Components {
 
 impl Session {
     /// Reads a skill's instructions and compiles its components, or takes them from the cache. Nothing runs.
-    #[tracing::instrument(skip_all, fields(skill = skill.name()))]
     pub async fn activate(&self, skill: &Skill) -> Result<Activation, Error> {
+        self.activate_with(skill, "").await
+    }
+
+    /// Like [`Session::activate`], with the user's words in the place of `$ARGUMENTS`, unless they are empty.
+    #[tracing::instrument(name = "activate", skip_all, fields(skill = skill.name()))]
+    pub async fn activate_with(&self, skill: &Skill, arguments: &str) -> Result<Activation, Error> {
         let components = self.components(skill).await?;
         let functions: Vec<_> = components.functions.iter().map(|(function, _)| function.clone()).collect();
         let commands = components.commands.iter().map(|file| format!("{file} is a command: run it like a script."));
         let obstacles = self.diagnose_sources(skill).await?.notes();
         let notes: Vec<_> = commands.chain(components.faults.iter().cloned()).chain(obstacles).collect();
-        let text = skill.activation_text(&functions.iter().map(Function::help).collect::<Vec<_>>(), &notes)?;
+        let project = self.0.policy.workspace_shown_at.clone().or_else(|| path::from_host(self.workspace()).ok());
+        let arguments = Some(arguments.trim()).filter(|arguments| !arguments.is_empty());
+        let occasion = Occasion { project: project.as_deref(), arguments };
+        let text =
+            skill.activation_text(occasion, &functions.iter().map(Function::help).collect::<Vec<_>>(), &notes)?;
 
         let is_new = {
             let mut active = self.0.active.lock();

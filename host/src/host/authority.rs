@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Session;
 use crate::Error;
-use crate::files::{Layout, View};
+use crate::files::{DataFolder, Layout, View};
 use crate::policy::{Access, Approvals, Grants, Limits, Need, Refusal, Request, SkillIdentity, StoredGrant};
 use crate::sandbox::blocking;
 use crate::skill::Skill;
@@ -191,6 +191,13 @@ impl Session {
             other_folders: others,
             protection: self.protection(),
             scratch: self.0.scratch.clone(),
+            data: skill.map(|skill| DataFolder {
+                skill: skill.clone(),
+                store: self.host().0.data.clone(),
+                owner: self.0.policy.data_owner.clone(),
+                dry_run: self.0.policy.dry_run,
+                scratch: self.0.scratch.clone(),
+            }),
         })
     }
 }

@@ -9,17 +9,14 @@ use tokio::sync::Semaphore;
 use super::log::Log;
 use super::{Host, Inner};
 use crate::Error;
+use crate::files::DataStore;
 use crate::files::journal::Journal;
 use crate::files::preview::Previews;
 use crate::languages::Shared;
 use crate::net::{Network, Resolver};
 use crate::policy::GrantStore;
 use crate::programs::Programs;
-
-const USER_ROOTS: [&str; 2] = [".agents/skills", ".claude/skills"];
-
-/// Where a project keeps skills, in order of precedence.
-pub(super) const PROJECT_ROOTS: [&str; 3] = ["skills", USER_ROOTS[0], USER_ROOTS[1]];
+use crate::skill::roots;
 
 /// Sets up a [`Host`].
 #[derive(Clone, Debug)]
@@ -44,11 +41,11 @@ impl HostBuilder {
         self
     }
 
-    /// Adds the usual roots: `skills`, `.agents/skills` and `.claude/skills` in `project`, then the last two in the
-    /// home folder.
+    /// Adds the usual roots: `skills`, `.agents/skills` and the other agents' folders in `project`, then in each folder
+    /// above it as far as the top of its repository, and then the agents' folders in the home folder.
     pub fn default_skill_roots(mut self, project: impl AsRef<Path>) -> Self {
-        self.roots.extend(PROJECT_ROOTS.map(|root| project.as_ref().join(root)));
-        self.roots.extend(std::env::home_dir().iter().flat_map(|home| USER_ROOTS.map(|root| home.join(root))));
+        self.roots.extend(roots::of_project(project.as_ref()));
+        self.roots.extend(roots::of_user());
         self
     }
 
@@ -88,8 +85,9 @@ impl HostBuilder {
         let cache_dir = choose(self.cache_dir, "WASM_SKILL_CACHE", &user_cache)?;
         // The usual folders stay hidden when others are in use: a later run will trust them.
         let own_dirs = [state_dir.clone(), cache_dir.clone()].into_iter().chain(user_state).chain(user_cache).collect();
-        Ok(Host(Arc::new(Inner {
-            roots: self.roots.iter().map(|root| absolute(root)).collect::<Result<_, _>>()?,
+        let roots = without_repeats(self.roots.iter().map(|root| absolute(root)).collect::<Result<Vec<_>, _>>()?);
+        let inner = Inner {
+            data: DataStore::new(&state_dir),
             grants: GrantStore::new(&state_dir),
             programs: Arc::new(Programs::new(&state_dir)),
             journal: Arc::new(Journal::new(&state_dir)),
@@ -101,8 +99,22 @@ impl HostBuilder {
             shared: Arc::new(Shared::new(cache_dir, self.concurrent_calls)),
             network: self.network.unwrap_or_default(),
             calls: Arc::new(Semaphore::new(self.concurrent_calls as usize)),
-        })))
+        };
+        Ok(Host(Arc::new(inner), roots))
     }
+}
+
+impl Host {
+    /// The same host, with the skills of the project in the real path `project` before its own.
+    #[doc(hidden)]
+    pub fn with_project(&self, project: &Path) -> Self {
+        Self(self.0.clone(), without_repeats([&roots::of_project(project), &*self.1].concat()))
+    }
+}
+
+fn without_repeats(roots: Vec<PathBuf>) -> Arc<[PathBuf]> {
+    let mut seen = std::collections::HashSet::new();
+    roots.into_iter().filter(|root| seen.insert(root.clone())).collect()
 }
 
 fn choose(given: Option<PathBuf>, variable: &str, usual: &Option<PathBuf>) -> Result<PathBuf, Error> {

@@ -118,6 +118,7 @@ impl Session {
         let call = Arc::new(Call {
             skill: skill.map(|skill| skill.name().into()),
             skill_dir,
+            plugin_dir: skill.and_then(|skill| path::from_host(skill.plugin_root()).ok()),
             files: Files::new(view, audit.ledger.clone()),
             grants: authority.grants,
             approvals: authority.approvals,

@@ -59,7 +59,7 @@ impl Host {
     }
 }
 
-fn real_folder(folder: &Path) -> Result<PathBuf, Error> {
+pub(super) fn real_folder(folder: &Path) -> Result<PathBuf, Error> {
     Ok(real_path(&std::path::absolute(folder).map_err(Error::io(format_args!("find {}", folder.display())))?))
 }
 

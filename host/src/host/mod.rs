@@ -6,8 +6,10 @@ mod audit;
 mod authority;
 mod builder;
 mod calls;
+mod data;
 mod doctor;
 mod grants;
+mod intercept;
 mod log;
 mod preview;
 mod runs;
@@ -27,9 +29,11 @@ pub use self::activation::Activation;
 pub(crate) use self::activation::read_in;
 pub use self::builder::HostBuilder;
 pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
+pub use self::intercept::is_unfinished_command;
 pub use self::preview::Applied;
 pub use self::session::{Session, SessionBuilder};
 use crate::Error;
+use crate::files::DataStore;
 use crate::files::journal::Journal;
 use crate::files::preview::Previews;
 use crate::languages::Shared;
@@ -42,10 +46,13 @@ use crate::skill::Catalog;
 ///
 /// Its async methods need a Tokio runtime with the time and I/O drivers on.
 #[derive(Clone)]
-pub struct Host(Arc<Inner>);
+pub struct Host(Arc<Inner>, Roots);
+
+/// Where skills are looked for.
+type Roots = Arc<[PathBuf]>;
 
 struct Inner {
-    roots: Vec<PathBuf>,
+    data: DataStore,
     state_dir: PathBuf,
     /// The folders that no guest may see.
     own_dirs: Vec<PathBuf>,
@@ -70,7 +77,7 @@ impl Host {
 
     /// Reads the front matter of every skill under the roots, as they are now. No Wasm is touched.
     pub fn discover(&self) -> Catalog {
-        Catalog::discover(&self.0.roots)
+        Catalog::discover(&self.1)
     }
 
     /// Begins a conversation under `policy`.

@@ -132,6 +132,7 @@ impl Session {
             other_folders: &[],
             protection: self.protection(),
             scratch: self.0.scratch.clone(),
+            data: None,
         })?;
         // Only a confined git can have left a step there.
         view.open_history();

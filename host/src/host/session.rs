@@ -10,7 +10,6 @@ use tokio::sync::OnceCell;
 use super::Host;
 use super::activation::Components;
 use super::authority::SkillState;
-use super::builder::PROJECT_ROOTS;
 use super::runs::Runs;
 use crate::Error;
 use crate::event::{Event, Events};
@@ -18,6 +17,7 @@ use crate::files::preview::DryRun;
 use crate::files::{Protection, Scratch};
 use crate::languages::{Context, Runtimes};
 use crate::policy::{Approvals, Approver, Policy, Prompter};
+use crate::skill::roots::PROJECT_ROOTS;
 use crate::skill::{Catalog, Skill};
 
 /// Sets up a [`Session`].
@@ -45,6 +45,14 @@ impl SessionBuilder {
     /// Sets who is asked when a skill wants more than it was granted. Default: nobody, so it is refused.
     pub fn approver(mut self, approver: impl Approver + 'static) -> Self {
         self.approver = Some(Arc::new(approver));
+        self
+    }
+
+    /// Shares `/tmp` and `$HOME` with the sessions of any process that name the same conversation and workspace.
+    #[doc(hidden)]
+    pub fn conversation(mut self, id: &str) -> Self {
+        let workspace = crate::storage::real_path(&self.policy.workspace);
+        self.scratch = Some(Arc::new(Scratch::lasting(self.host.state_dir(), &workspace, id)));
         self
     }
 
@@ -156,7 +164,10 @@ impl Session {
     pub(super) fn protection(&self) -> Arc<Protection> {
         let protect = || {
             let (host, workspace) = (&self.0.host.0, self.workspace());
-            let roots: Vec<_> = host.roots.iter().cloned().chain(PROJECT_ROOTS.map(|it| workspace.join(it))).collect();
+            let mut roots = self.0.host.1.to_vec();
+            roots.extend(
+                PROJECT_ROOTS.map(|it| workspace.join(it)).into_iter().filter(|it| !self.0.host.1.contains(it)),
+            );
             Arc::new(Protection::new(workspace, &host.own_dirs, &roots, self.catalog().skills().iter().map(Skill::dir)))
         };
         self.0.protection.get_or_init(protect).clone()

@@ -1,8 +1,10 @@
 //! What a copy would put on the disk, worked out from the listing so that a refusal comes before any writing.
 
+use std::path::Path;
+
 use bytesize::ByteSize;
 
-use super::links::{self, Links};
+use super::links::{self, Astray, Links};
 use super::tree::{Content, Entry, Kind, Listing, join, refused};
 use crate::Error;
 
@@ -19,11 +21,15 @@ pub struct Plan {
     pub folder: String,
     /// Each file's path from there, and what it gets its content from.
     pub files: Vec<(String, Entry)>,
-    /// The links that lead nowhere.
-    pub dangling: Vec<String>,
+    /// The links that cannot be copied, each with where it leads.
+    pub left_out: Vec<(String, &'static str)>,
 }
 
 impl Plan {
+    pub fn has_skill(&self) -> bool {
+        self.files.iter().any(|(path, _)| path.eq_ignore_ascii_case("SKILL.md"))
+    }
+
     /// Each `SKILL.md` in and below `folder`, at its whole path.
     pub fn of_skill_files(listing: &Listing, folder: &str) -> Result<Self, Error> {
         let remedy = "search a part of it with --subfolder";
@@ -55,8 +61,9 @@ impl Planner {
         let remedy = "pick fewer skills with --skill";
         let mut plan = Plan { folder: folder.into(), ..Plan::default() };
         self.tally.add(1, 0, remedy)?;
-        let mut pending = vec![(folder.to_owned(), String::new(), 0)];
-        while let Some((from, to, hops)) = pending.pop() {
+        // Each with the links that led to it.
+        let mut pending = vec![(folder.to_owned(), String::new(), Vec::new())];
+        while let Some((from, to, within)) = pending.pop() {
             let mut previous = "";
             for (name, mut entry) in listing.below(&from) {
                 let (path, copy) = (join(&from, name), join(&to, name));
@@ -65,16 +72,26 @@ impl Planner {
                 self.tally.add(1 + new_folders(previous, name), 0, remedy)?;
                 previous = name;
                 if entry.kind == Kind::Link {
-                    let real = self.links.follow(listing, content, &path)?;
+                    let real = match self.links.follow(listing, content, &path) {
+                        Ok(real) => real,
+                        Err(Astray::Source(error)) => return Err(error),
+                        Err(Astray::Link(whither)) => {
+                            plan.left_out.push((path, whither));
+                            continue;
+                        }
+                    };
                     if let Some(target) = listing.get(&real) {
                         entry = target;
                     } else if listing.below(&real).next().is_none() {
-                        plan.dangling.push(path);
+                        plan.left_out.push((path, "nowhere"));
                         continue;
-                    } else if hops == links::MAX_HOPS || std::path::Path::new(&path).starts_with(&real) {
-                        return Err(links::circle(&path));
+                    } else if within.len() > links::MAX_HOPS
+                        || within.iter().chain([&path]).any(|it| Path::new(it).starts_with(&real))
+                    {
+                        plan.left_out.push((path, links::CIRCLE));
+                        continue;
                     } else {
-                        pending.push((real, copy, hops + 1));
+                        pending.push((real, copy, [&within[..], &[path]].concat()));
                         continue;
                     }
                 }

@@ -1,11 +1,13 @@
 //! How what is installed can differ from what the lock file says.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use crate::Error;
+use crate::files::ChangeKind;
 
 /// Why replacing or removing a skill's folder takes force.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
@@ -59,6 +61,8 @@ pub enum Drift {
     Changed {
         /// Its name in the lock file.
         name: String,
+        /// Which files differ. There are none if the lock file does not list them.
+        files: Vec<FileDrift>,
     },
     /// A skill is not in the lock file.
     #[non_exhaustive]
@@ -68,11 +72,37 @@ pub enum Drift {
     },
 }
 
+/// One file of a skill that is not as it was installed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct FileDrift {
+    /// Its path in the skill's folder.
+    pub path: String,
+    /// What became of it.
+    pub kind: ChangeKind,
+}
+
+impl FileDrift {
+    pub(super) fn between(pinned: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Vec<Self> {
+        let paths: BTreeSet<_> = pinned.keys().chain(now.keys()).filter(|_| !pinned.is_empty()).collect();
+        let drift = |path: &String| {
+            let kind = match (pinned.get(path), now.get(path)) {
+                (None, _) => ChangeKind::Created,
+                (_, None) => ChangeKind::Deleted,
+                (before, after) if before == after => return None,
+                _ => ChangeKind::Modified,
+            };
+            Some(Self { path: path.clone(), kind })
+        };
+        paths.into_iter().filter_map(drift).collect()
+    }
+}
+
 impl fmt::Display for Drift {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Missing { name } => write!(f, "{name} is missing"),
-            Self::Changed { name } => write!(f, "{name} differs from the lock file"),
+            Self::Changed { name, .. } => write!(f, "{name} differs from the lock file"),
             Self::Unlocked { path } => write!(f, "{} is not in the lock file", path.display()),
         }
     }

@@ -12,6 +12,21 @@ const MAX_TARGET_BYTES: u64 = 4096;
 /// Targets compress well, so a small archive could otherwise ask for any amount of work.
 const MAX_TOTAL_BYTES: usize = 8 << 20;
 
+pub const CIRCLE: &str = "in a circle";
+
+/// Why a link cannot be followed.
+pub enum Astray {
+    /// Where it leads. That costs only the link.
+    Link(&'static str),
+    Source(Error),
+}
+
+impl From<Error> for Astray {
+    fn from(error: Error) -> Self {
+        Self::Source(error)
+    }
+}
+
 #[derive(Default)]
 pub struct Links {
     /// By the link's path.
@@ -28,7 +43,7 @@ struct End {
 
 impl Links {
     /// The path that `link` leads to in the end, whether or not anything is there.
-    pub fn follow(&mut self, listing: &Listing, content: &mut dyn Content, link: &str) -> Result<String, Error> {
+    pub fn follow(&mut self, listing: &Listing, content: &mut dyn Content, link: &str) -> Result<String, Astray> {
         Ok(self.end(listing, content, link, MAX_HOPS)?.path)
     }
 
@@ -38,30 +53,29 @@ impl Links {
         content: &mut dyn Content,
         link: &str,
         hops_left: usize,
-    ) -> Result<End, Error> {
+    ) -> Result<End, Astray> {
         let Some(entry) = listing.get(link).filter(|entry| entry.kind == Kind::Link) else {
             return Ok(End { path: link.into(), hops: 0 });
         };
         if let Some(end) = self.ends.get(link) {
             return Ok(end.clone());
         } else if hops_left == 0 {
-            return Err(circle(link));
+            return Err(Astray::Link(CIRCLE));
         }
         let target = content.open(entry.id).and_then(|target| io::read_to_string(target.take(MAX_TARGET_BYTES)));
         let target = target.map_err(Error::io(format_args!("read the link {link:?}")))?;
         self.bytes += target.len();
-        let escapes = || refused(format!("the link {link:?} leads out of it"));
         if self.bytes > MAX_TOTAL_BYTES {
-            return Err(refused(format!("its links' targets come to more than {} MiB", MAX_TOTAL_BYTES >> 20)));
+            return Err(refused(format!("its links' targets come to more than {} MiB", MAX_TOTAL_BYTES >> 20)).into());
         } else if target.starts_with('/') {
-            return Err(escapes());
+            return Err(Astray::Link("out of the source"));
         }
 
         let (mut path, mut hops) = (parent(link).to_owned(), 1);
         for name in target.split('/') {
             match name {
                 "" | "." => {}
-                ".." if path.is_empty() => return Err(escapes()),
+                ".." if path.is_empty() => return Err(Astray::Link("out of the source")),
                 ".." => path.truncate(parent(&path).len()),
                 _ => {
                     let next = self.end(listing, content, &super::tree::join(&path, name), hops_left - 1)?;
@@ -70,17 +84,13 @@ impl Links {
                 }
             }
             if hops > MAX_HOPS {
-                return Err(circle(link));
+                return Err(Astray::Link(CIRCLE));
             }
         }
         let end = End { path, hops };
         self.ends.insert(link.into(), end.clone());
         Ok(end)
     }
-}
-
-pub fn circle(link: &str) -> Error {
-    refused(format!("the link {link:?} leads in a circle"))
 }
 
 fn parent(path: &str) -> &str {

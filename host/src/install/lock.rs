@@ -12,7 +12,8 @@ use crate::Error;
 use crate::storage::TempFolder;
 
 pub const FILE: &str = "wasm-skill.lock";
-const VERSION: i64 = 1;
+/// Version 2 added sites. A file without one is written as version 1, for teammates with an older release.
+const VERSION: i64 = 2;
 const MAX_BYTES: u64 = 8 << 20;
 const MAX_NAME_BYTES: usize = 128;
 const HEADER: &str =
@@ -35,11 +36,14 @@ pub struct Pin {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
     pub digest: String,
+    /// A short hash by path, which serves only to name what has changed. A very large skill has none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
 }
 
 impl Lock {
     pub fn empty() -> Self {
-        Self { version: VERSION, skills: BTreeMap::new() }
+        Self { version: 1, skills: BTreeMap::new() }
     }
 
     pub fn read(path: &Path) -> Result<Self, Error> {
@@ -81,13 +85,31 @@ impl Lock {
             let staging = TempFolder::staging(path.parent().unwrap_or(path))?;
             let staged = staging.path().join(FILE);
             let mut file = File::create_new(&staged)?;
-            write!(file, "{HEADER}{}", toml::to_string(self).map_err(io::Error::other)?)?;
+            let has_site = self.skills.values().any(|pin| matches!(pin.origin, Origin::Site { .. }));
+            let lock = Self { version: if has_site { 2 } else { 1 }, skills: self.skills.clone() };
+            write!(file, "{HEADER}{}", toml::to_string(&lock).map_err(io::Error::other)?)?;
             file.sync_data()?;
             drop(file);
             fs::rename(staged, path)
         };
         write().map_err(Error::io(format_args!("write {}", path.display())))
     }
+}
+
+/// What a [`Pin`] keeps of the files in `folder`.
+pub fn file_hashes(folder: &Path, most: usize) -> BTreeMap<String, String> {
+    let entries =
+        walkdir::WalkDir::new(folder).into_iter().filter_entry(|it| it.depth() != 1 || it.file_name() != ".git");
+    let files: Vec<_> =
+        entries.flatten().filter(|it| it.depth() > 0 && !it.file_type().is_dir()).take(most + 1).collect();
+    let hash = |file: &walkdir::DirEntry| {
+        let mut hasher = blake3::Hasher::new();
+        let is_read =
+            file.file_type().is_file() && File::open(file.path()).is_ok_and(|it| hasher.update_reader(it).is_ok());
+        let path = file.path().strip_prefix(folder).unwrap_or(file.path()).to_string_lossy().replace('\\', "/");
+        (path, if is_read { format!("{:.8}", hasher.finalize().to_hex()) } else { String::new() })
+    };
+    if files.len() > most { BTreeMap::new() } else { files.iter().map(hash).collect() }
 }
 
 /// A skill's name, as one that any filesystem takes for a single folder.

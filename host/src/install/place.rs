@@ -5,19 +5,23 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::drift::{Clash, Drift};
+use super::drift::{Clash, Drift, FileDrift};
 use super::lock::{self, Lock, Pin};
 use crate::Error;
 use crate::skill::{Catalog, Skill};
-use crate::storage::TempFolder;
+use crate::storage::{TempFolder, real_path};
 
 /// The folder of a staging folder in which replaced skills wait until the change is whole.
 const OLD: &str = "old";
+/// As many files as a skill can have.
+const MAX_COMPARED: usize = 50_000;
 
 #[derive(Clone)]
 pub struct Place {
     /// Holds the lock file. Relative paths in that start here.
     pub base: PathBuf,
+    /// The project, or the home folder.
+    pub(super) root: PathBuf,
     pub skills: PathBuf,
     /// As it was when it was last read.
     pub lock: Lock,
@@ -50,6 +54,7 @@ impl Place {
         let is_home = std::env::home_dir().and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root);
         Self {
             base: if is_home { root.join(".agents") } else { root.into() },
+            root: root.into(),
             skills: root.join(".agents/skills"),
             lock: Lock::empty(),
             installed: state_dir.join("installed-v1"),
@@ -91,10 +96,11 @@ impl Place {
         let (mut drift, mut locked) = (Vec::new(), HashSet::new());
         for (name, pin) in self.pins(&[])? {
             locked.extend(self.skills.join(&name).canonicalize().ok());
-            if !self.has(&name) {
+            if !self.skills.join(&name).exists() {
                 drift.push(Drift::Missing { name });
             } else if self.digest(&name) != Some(pin.digest) {
-                drift.push(Drift::Changed { name });
+                let files = FileDrift::between(&pin.files, &lock::file_hashes(&self.skills.join(&name), MAX_COMPARED));
+                drift.push(Drift::Changed { name, files });
             }
         }
         let catalog = Catalog::discover(std::slice::from_ref(&self.skills));
@@ -118,11 +124,23 @@ impl Place {
             new.is_some_and(|new| new.digest == digest)
                 || old.is_some_and(|old| old.digest == digest || self.installed.join(digest).exists())
         };
-        if !self.has(name) || self.digest(name).is_some_and(is_known) {
+        // A link to nothing is no loss.
+        if !self.skills.join(name).exists() || self.digest(name).is_some_and(is_known) {
             return None;
         }
         let folder = self.skills.join(name);
         Some(if old.is_some() { Clash::Edited { folder } } else { Clash::Unlocked { folder } })
+    }
+
+    /// Where `folder` has to be made if it, or the folder above it, is a link to what the project does not have yet.
+    pub(super) fn through_dangling_link(&self, folder: &Path) -> PathBuf {
+        let target = folder.ancestors().take(2).filter(|link| !link.exists()).find_map(|link| {
+            let target = link.parent()?.join(link.read_link().ok()?).join(folder.strip_prefix(link).ok()?);
+            Some(real_path(&target))
+        });
+        // The link may be a stranger's.
+        let is_inside = |target: &PathBuf| target.starts_with(&self.root) && target.iter().all(|name| name != "..");
+        target.filter(is_inside).unwrap_or_else(|| folder.into())
     }
 
     /// A folder from which a rename reaches the skills, and in which discovery does not look.
@@ -175,10 +193,15 @@ impl Place {
                 lock.skills.insert(name.clone(), pin.clone());
             }
         }
-        let created: Vec<_> = self.skills.ancestors().take_while(|folder| !folder.exists()).collect();
+        let skills = self.through_dangling_link(&self.skills);
+        if let Some(link) = skills.ancestors().find(|folder| folder.is_symlink() && !folder.exists()) {
+            let remedy = "make the folder that it leads to, or delete it";
+            return Err(Error::Invalid(format!("the link {} leads nowhere; {remedy}", link.display())));
+        }
+        let created: Vec<_> = skills.ancestors().take_while(|folder| !folder.exists()).collect();
         let mut moved = 0;
         let mut change = || {
-            fs::create_dir_all(&self.skills).map_err(Error::io(format_args!("make {}", self.skills.display())))?;
+            fs::create_dir_all(&skills).map_err(Error::io(format_args!("make {}", self.skills.display())))?;
             for (from, to) in &moves {
                 rename(from, to)?;
                 moved += 1;

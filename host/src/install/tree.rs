@@ -74,7 +74,7 @@ impl Listing {
 }
 
 pub struct Tree {
-    listing: Listing,
+    pub listing: Listing,
     content: Box<dyn Content + Send>,
     pub commit: Option<String>,
     planner: Planner,

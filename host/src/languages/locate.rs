@@ -10,14 +10,16 @@ use crate::sandbox::Call;
 pub(super) fn script(call: &Call, cwd: &str, given: &str) -> String {
     // After `cd ~/.claude/skills/NAME`, only the whole path shows that a script of the skill is meant.
     let own = in_skill(call, cwd, given).or_else(|| in_skill(call, cwd, &path::tidy(&path::join(cwd, given))));
-    own.unwrap_or_else(|| given.to_owned())
+    let whole = path::join(cwd, given);
+    let borrowed = || call.files.borrowed(&whole).filter(|_| call.files.stat_in_place(&whole, true).is_err());
+    own.or_else(borrowed).unwrap_or_else(|| given.to_owned())
 }
 
 /// The file or folder of the skill that `given` means for a guest in `cwd`, if it means one.
 pub(super) fn in_skill(call: &Call, cwd: &str, given: &str) -> Option<String> {
     let folder = call.skill_dir.as_deref()?;
     let aliases = [call.skill.as_deref()?, path::names(folder).next_back()?];
-    let kind = |path: &str| call.files.stat(path, true).ok().map(|stat| stat.kind);
+    let kind = |path: &str| call.files.stat_in_place(path, true).ok().map(|stat| stat.kind);
     readings(given, aliases).into_iter().find_map(|Reading { inside, form }| {
         let own = path::tidy(&path::join(folder, &inside));
         let is_file = match kind(&own)? {

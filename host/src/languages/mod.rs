@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 pub(crate) use self::context::{Context, Shared};
 use self::script::{Runner, base_name};
+pub(crate) use self::shell::prepare::masked as masked_for_grammar;
 use crate::Error;
 use crate::files::{FileError, Kind, Stat, path};
 use crate::sandbox::{Call, Component, Launcher, Process, Program, need_for};

@@ -54,7 +54,7 @@ pub(crate) fn runner(file: &str, head: &[u8], is_executable: bool) -> Result<Run
 }
 
 /// The command that runs files with this lower-case extension, whether or not the sandbox has it.
-pub(super) fn interpreter_for(extension: &str) -> Option<&'static str> {
+pub(crate) fn interpreter_for(extension: &str) -> Option<&'static str> {
     let foreign = || FOREIGN.iter().find(|(known, _)| *known == extension).map(|(_, command)| *command);
     registry::command_for(extension).or_else(foreign)
 }
@@ -64,7 +64,7 @@ pub(super) fn is_native(head: &[u8]) -> bool {
 }
 
 /// The last name in a path.
-pub(super) fn base_name(path: &str) -> &str {
+pub(crate) fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 

@@ -44,6 +44,7 @@ impl LimitChanges {
             written: own.written.unwrap_or(policy.written),
             open_files: own.open_files.unwrap_or(policy.open_files),
             depth: own.depth.map_or(policy.depth, |depth| u32::try_from(depth).unwrap_or(u32::MAX)),
+            data: policy.data,
         }
     }
 

@@ -20,6 +20,8 @@ pub struct Limits {
     pub open_files: u64,
     /// How deep children may nest. Default: 16.
     pub depth: u32,
+    /// Bytes in the skill's data folder. Past it a write fails as on a full disk, and the call goes on. Default: 256 MiB.
+    pub data: u64,
 }
 
 impl Default for Limits {
@@ -31,6 +33,7 @@ impl Default for Limits {
             written: 1024 * MIB,
             open_files: 256,
             depth: 16,
+            data: 256 * MIB,
         }
     }
 }

@@ -61,6 +61,7 @@ pub struct Policy {
     pub(crate) dry_run: bool,
     pub(crate) offline: bool,
     pub(crate) time_zone: Option<String>,
+    pub(crate) data_owner: Option<String>,
     pub(crate) grants: Grants,
     pub(crate) limits: Limits,
 }
@@ -75,6 +76,7 @@ impl Policy {
             dry_run: false,
             offline: false,
             time_zone: None,
+            data_owner: None,
             grants: Grants::default(),
             limits: Limits::default(),
         }
@@ -133,6 +135,13 @@ impl Policy {
         let spelled_out = || std::env::var("TZ").ok().filter(|rule| jiff::tz::TimeZone::posix(rule).is_ok());
         let is_utc = |name: &String| matches!(name.as_str(), "UTC" | "Etc/UTC");
         Self { time_zone: named.or_else(spelled_out).filter(|name| !is_utc(name)), ..self }
+    }
+
+    /// Makes each skill's data folder last, and shares it with the sessions that name the same owner. Give each of an
+    /// application's users another. Default: none, so the folder ends with the session.
+    pub fn data_owner(mut self, owner: impl Into<String>) -> Self {
+        self.data_owner = Some(owner.into());
+        self
     }
 
     /// Adds grants that every skill and tool of the session gets. Default: none.

@@ -27,7 +27,7 @@ use crate::Error;
 use crate::event::{Event, Events};
 use crate::host::Host;
 use crate::install::{Cancel, Changes, Fetcher, Place, Stage};
-pub use crate::install::{Clash, Drift, Source};
+pub use crate::install::{Clash, Drift, FileDrift, Source};
 use crate::policy::Policy;
 use crate::sandbox::blocking;
 
@@ -42,6 +42,7 @@ pub struct Project {
     /// Where relative paths start, in a source and in what a skill asks for.
     workspace: PathBuf,
     force: bool,
+    for_claude: bool,
     events: Events,
 }
 
@@ -63,7 +64,7 @@ impl Project {
     pub fn new(host: &Host, folder: impl AsRef<Path>) -> Result<Self, Error> {
         let workspace = real(folder.as_ref())?;
         let place = Place::new(&workspace, host.state_dir());
-        Ok(Self { host: host.clone(), place, workspace, force: false, events: Events::default() })
+        Ok(Self { host: host.clone(), place, workspace, force: false, for_claude: false, events: Events::default() })
     }
 
     /// The user's own skills, in `~/.agents/skills`. A source's relative path starts at `workspace`, and a [`Review`]
@@ -79,6 +80,12 @@ impl Project {
     /// Replaces and removes skills in spite of a [`Clash`], which loses what is in their folders. Default: false.
     pub fn force(mut self, force: bool) -> Self {
         self.force = force;
+        self
+    }
+
+    /// Also links each skill of a plan from `.claude/skills`, where Claude Code looks. Default: false.
+    pub fn for_claude(mut self, for_claude: bool) -> Self {
+        self.for_claude = for_claude;
         self
     }
 
@@ -134,7 +141,7 @@ impl Project {
         self.plan(move |fetcher| fetcher.update(&names)).await
     }
 
-    /// Deletes the locked skills with these names, all or none, and then their stored grants.
+    /// Deletes the locked skills with these names, all or none, and then their stored grants and their data.
     ///
     /// # Errors
     /// [`Error::NotFound`] if a name is not locked, [`Error::Invalid`] for a [`Clash`] or a malformed lock file, and
@@ -152,6 +159,8 @@ impl Project {
             place.apply(&changes, place.staging()?.path(), force)?;
             let mut removed = Vec::new();
             for name in changes.into_keys() {
+                place.unlink_for_claude(&name);
+                host.clear_skill_data(&place.skills.join(&name), None)?;
                 removed.push(Removed { had_grant: host.revoke(&place.skills.join(&name))?, name });
             }
             // Only if they are empty.

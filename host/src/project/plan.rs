@@ -8,7 +8,7 @@ use super::Project;
 use super::review::{PlannedSkill, review};
 use crate::Error;
 use crate::host::Host;
-use crate::install::Stage;
+use crate::install::{Clash, Stage};
 use crate::policy::StoredGrant;
 use crate::sandbox::blocking;
 
@@ -17,6 +17,7 @@ use crate::sandbox::blocking;
 pub struct Plan {
     host: Host,
     force: bool,
+    for_claude: bool,
     stage: Stage,
     skills: Vec<PlannedSkill>,
 }
@@ -34,7 +35,7 @@ pub struct Installed {
 impl Plan {
     pub(super) async fn new(project: &Project, stage: Stage) -> Result<Self, Error> {
         let (stage, skills) = review(project, stage).await?;
-        Ok(Self { host: project.host.clone(), force: project.force, stage, skills })
+        Ok(Self { host: project.host.clone(), force: project.force, for_claude: project.for_claude, stage, skills })
     }
 
     /// Each skill, also those that are up to date.
@@ -52,13 +53,22 @@ impl Plan {
     /// A [`Session`](crate::Session) that is built afterwards finds them.
     ///
     /// # Errors
-    /// [`Error::Invalid`] for a [`Clash`](super::Clash), also one that arose after the plan was made, unless the
+    /// [`Error::Invalid`] for a [`Clash`], also one that arose after the plan was made, unless the
     /// project has [force](Project::force). So is a skill that was updated or removed since. [`Error::Io`] if the disk fails.
     #[tracing::instrument(name = "install", skip_all, fields(folder = %self.stage.place.skills.display()))]
     pub async fn commit(self) -> Result<Installed, Error> {
-        let Self { host, force, stage, skills } = self;
+        let Self { host, force, for_claude, stage, skills } = self;
         blocking(move || {
             let Stage { place, folder, mut changes, .. } = stage;
+            let linked: Vec<_> = skills.iter().filter(|_| for_claude).map(|it| it.name.clone()).collect();
+            linked.iter().try_for_each(|name| place.check_claude_link(name))?;
+            // Another author's skill gets nothing of what this one has kept.
+            let is_same_skill = |it: &&PlannedSkill| {
+                it.review.is_none()
+                    || (place.lock.skills.contains_key(&it.name)
+                        && !matches!(it.clash, Some(Clash::OtherSource { .. })))
+            };
+            let strangers: Vec<_> = skills.iter().filter(|it| !is_same_skill(it)).map(|it| it.name.clone()).collect();
             let names: Vec<_> = skills.into_iter().filter(|it| it.review.is_some()).map(|it| it.name).collect();
             let changed: HashSet<_> = names.iter().collect();
             changes.retain(|name, staged| {
@@ -67,6 +77,10 @@ impl Plan {
             if !changes.is_empty() {
                 place.apply(&changes, folder.path(), force)?;
             }
+            for name in strangers {
+                host.clear_skill_data(&place.skills.join(name), None)?;
+            }
+            linked.iter().try_for_each(|name| place.link_for_claude(name))?;
             let folders: HashSet<_> = names.iter().flat_map(|name| place.skills.join(name).canonicalize()).collect();
             // The skills are in place by now, whatever is wrong with another's grant.
             let mut lapsed_grants =

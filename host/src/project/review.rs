@@ -36,6 +36,8 @@ pub struct Review {
     pub description: String,
     /// Where it breaks the specification.
     pub warnings: Vec<String>,
+    /// The paths in its source that it refers to, and that are not installed with it.
+    pub left_behind: Vec<String>,
     /// What it asks for. Each completes "it asks to ...".
     pub asks: Vec<String>,
     /// What the skill that it replaces asks for, if there is one.
@@ -64,7 +66,8 @@ pub(super) async fn review(project: &Project, stage: Stage) -> Result<(Stage, Ve
     for (mut planned, present) in compared {
         if let (Present::Other(old), Some(Some(staged))) = (present, stage.changes.get(&planned.name)) {
             let review = Review::of(&session, &staged.skill, old).await;
-            planned.review = Some(review.map_err(|error| staged.as_in_source(error))?);
+            let left_behind = stage.left_behind.get(&planned.name).cloned().unwrap_or_default();
+            planned.review = Some(Review { left_behind, ..review.map_err(|error| staged.as_in_source(error))? });
         }
         skills.push(planned);
     }
@@ -116,6 +119,7 @@ impl Review {
         Ok(Self {
             description: skill.description().into(),
             warnings: skill.warnings().into(),
+            left_behind: Vec::new(),
             asks: session.describe_request(skill, &diagnosis.missing_grants).await?,
             asked_before,
             grants: diagnosis.missing_grants.clone(),

@@ -10,7 +10,7 @@ use super::stdio::{Io, Stdio};
 use super::{Cancel, Ending, unless_cancelled};
 use crate::Error;
 use crate::event::Events;
-use crate::files::{Files, HOME};
+use crate::files::{DATA_VARIABLES, Files, HOME};
 use crate::net::Contacts;
 use crate::net::{Caller, Network};
 use crate::policy::Budget;
@@ -47,6 +47,8 @@ pub(crate) struct Call {
     pub skill: Option<String>,
     /// The skill's folder, as guests see it.
     pub skill_dir: Option<String>,
+    /// The folder of the plugin that the skill came in, likewise.
+    pub plugin_dir: Option<String>,
     pub grants: Grants,
     /// Asks the user for more, and knows what they have allowed since the call began.
     pub approvals: Arc<Approvals>,
@@ -85,6 +87,8 @@ impl Call {
             ("USER", "wasm-skill"),
         ];
         let own = self.skill_dir.as_deref().map(|folder| ("CLAUDE_SKILL_DIR", folder));
+        let plugin = self.plugin_dir.as_deref().map(|folder| ("CLAUDE_PLUGIN_ROOT", folder));
+        let own = own.into_iter().chain(plugin).chain(DATA_VARIABLES.into_iter().filter(|_| self.skill_dir.is_some()));
         let zone = self.time_zone.as_deref().map(|zone| ("TZ", zone));
         let mut env: BTreeMap<String, String> =
             usual.into_iter().chain(own).chain(zone).map(|(k, v)| (k.into(), v.into())).collect();

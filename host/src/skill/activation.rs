@@ -2,19 +2,29 @@
 
 use std::fmt::Write;
 
-use super::{Skill, SkillError, markup};
+use super::placeholders::ARGUMENTS;
+use super::{Occasion, Skill, SkillError, markup};
 
 const MAX_LISTED_FILES: usize = 100;
 
-pub(super) fn text(skill: &Skill, functions: &[String], notes: &[String]) -> Result<String, SkillError> {
+pub(super) fn text(
+    skill: &Skill,
+    occasion: Occasion<'_>,
+    functions: &[String],
+    notes: &[String],
+) -> Result<String, SkillError> {
+    let (instructions, mut notes) = (skill.instructions_for(occasion)?, notes.to_vec());
+    if occasion.arguments.is_none() && instructions.contains(ARGUMENTS) {
+        notes.push(format!("{ARGUMENTS} stands for what the user asked for. Put that in its place."));
+    }
     let blocks = |entries: &[String]| entries.iter().map(|entry| markup::block(entry.trim_end())).collect::<Vec<_>>();
     let folder = markup::path(&skill.dir().to_string_lossy());
     let sections = [
-        ("skill_instructions", markup::block(&skill.instructions()?)),
+        ("skill_instructions", markup::block(&instructions)),
         ("skill_folder", format!("{folder}\nThe skill's own files are in this folder, which is read-only.")),
         ("skill_files", file_list(skill)?),
         ("skill_functions", blocks(functions).join("\n\n")),
-        ("skill_notes", blocks(notes).join("\n")),
+        ("skill_notes", blocks(&notes).join("\n")),
     ];
     // A name never holds a quote or an angle bracket.
     let mut text = format!("<skill_content name=\"{}\">\n", skill.name());

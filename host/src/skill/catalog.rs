@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::discovery::{Location, Walker};
 use super::problem::Findings;
+use super::roots::PROJECT_ROOTS;
 use super::{CatalogStats, Skill, SkillError, prompt, search};
 
 /// How many skills repay the start of other threads.
@@ -124,11 +125,21 @@ fn is_absent(root: &Path) -> bool {
     root.symlink_metadata().is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
 }
 
-/// Records that `winner` hides `loser`, unless the loser is only a link to the winner's `SKILL.md`.
+/// Records that `winner` hides `loser`, unless the loser is only a link to the winner's `SKILL.md`, or a copy that was
+/// made for another agent.
 fn shadow(winner: &mut Skill, loser: &Skill) -> Option<SkillError> {
     const HIDES: &str = "hides another skill of the same name";
     let real = |skill: &Skill| skill.0.file.canonicalize().ok();
     if loser.0.file.is_symlink() && real(winner) == real(loser) {
+        return None;
+    }
+    let is_of_agent = |skill: &Skill| {
+        let mut above = skill.dir().ancestors().skip(1);
+        above.any(|folder| PROJECT_ROOTS[1..].iter().any(|root| folder.ends_with(root)))
+    };
+    if is_of_agent(loser)
+        && winner.instructions_as_written().is_some_and(|it| Some(it) == loser.instructions_as_written())
+    {
         return None;
     }
     if !winner.warnings().last().is_some_and(|warning| warning.starts_with(HIDES)) {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::markup::excerpt;
 use super::problem::{Findings, Severity};
+use super::yaml::MAX_BRACKETS;
 use super::{SkillError, yaml};
 
 pub(super) const NAME: &str = "name";
@@ -15,9 +16,6 @@ pub(super) const ALLOWED_TOOLS: &str = "allowed-tools";
 pub(super) const METADATA: &str = "metadata";
 pub(super) const DISABLE_MODEL: &str = "disable-model-invocation";
 const KNOWN: [&str; 7] = [NAME, DESCRIPTION, LICENSE, COMPATIBILITY, ALLOWED_TOOLS, METADATA, DISABLE_MODEL];
-
-/// The YAML scanner's time grows with the square of bracket nesting, and this count bounds the nesting.
-const MAX_BRACKETS: usize = 500;
 
 /// The known fields that are present, trimmed. `metadata` is checked but not kept.
 pub(super) type Fields = BTreeMap<&'static str, String>;
@@ -125,7 +123,13 @@ fn read_field(
 ) -> String {
     if field == METADATA {
         if !yaml::is_flat_mapping(text, index) {
-            findings.breach("`metadata` must map names to text, with no lists or further nesting");
+            let message = "`metadata` must map names to text, with no lists or further nesting";
+            // OpenClaw's dialect is read as it is meant, so only an author needs to hear of it.
+            if entry.is_some_and(|entry| entry.value.contains("requires")) {
+                findings.for_author(Severity::Error, message);
+            } else {
+                findings.breach(message);
+            }
         }
         return String::new();
     }

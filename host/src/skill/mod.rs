@@ -4,6 +4,7 @@
 
 mod activation;
 mod catalog;
+mod dialects;
 mod discovery;
 mod document;
 mod error;
@@ -14,9 +15,11 @@ mod front_matter;
 mod links;
 pub(crate) mod manifest;
 mod markup;
+mod placeholders;
 mod problem;
 mod prompt;
 mod references;
+pub(crate) mod roots;
 mod rules;
 mod search;
 #[cfg(test)]
@@ -30,16 +33,12 @@ use std::sync::Arc;
 pub use catalog::{Catalog, Skipped};
 pub use error::SkillError;
 pub(crate) use links::Links;
+pub(crate) use placeholders::Occasion;
 pub use problem::{Problem, Severity};
 pub use prompt::CatalogStats;
 pub(crate) use validate::validate;
 
 use problem::Findings;
-
-/// What instructions write where they mean their own folder.
-const FOLDER_PLACEHOLDERS: [&str; 3] = ["{baseDir}", "${baseDir}", "${CLAUDE_SKILL_DIR}"];
-/// Each may grow to a long path, so their number bounds the size of the instructions.
-const MAX_PLACEHOLDERS: usize = 2_000;
 
 /// A skill's folder and what its front matter says. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -73,7 +72,7 @@ impl Skill {
             description: header.description,
             dir: location.dir.clone(),
             file,
-            model_invocable: header.model_invocable,
+            model_invocable: header.model_invocable && !dialects::forbids_implicit_use(&location.dir, findings),
             warnings: findings.warnings(),
         })))
     }
@@ -98,23 +97,24 @@ impl Skill {
         &self.0.warnings
     }
 
-    /// False when `disable-model-invocation` keeps the skill for the user to pick.
+    /// False when `disable-model-invocation`, or `allow_implicit_invocation` in `agents/openai.yaml`, keeps
+    /// the skill for the user to pick.
     pub fn model_invocable(&self) -> bool {
         self.0.model_invocable
     }
 
     /// The body as it is on disk now, with the folder in place of its placeholders.
     pub(crate) fn instructions(&self) -> Result<String, SkillError> {
+        self.instructions_for(Occasion::default())
+    }
+
+    fn instructions_as_written(&self) -> Option<(&str, String)> {
+        Some((self.description(), document::body(&self.0.file).ok()?.text))
+    }
+
+    fn instructions_for(&self, occasion: Occasion<'_>) -> Result<String, SkillError> {
         let body = document::body(&self.0.file)?.text;
-        let dir = self.dir().to_string_lossy();
-        let [marker, others @ ..] = FOLDER_PLACEHOLDERS;
-        let body = body.trim_start_matches('\n').trim_end().to_owned();
-        let body = others.iter().fold(body, |body, other| body.replace(other, marker));
-        if body.matches(marker).count() > MAX_PLACEHOLDERS {
-            let reason = format!("names its folder more than {MAX_PLACEHOLDERS} times; use relative paths");
-            return Err(SkillError::limit(&self.0.file, reason));
-        }
-        Ok(body.replace(marker, &dir))
+        placeholders::fill(self, body.trim_start_matches('\n').trim_end(), occasion)
     }
 
     /// The skill's files as sorted relative paths with `/`, without build output and links that leave the folder.
@@ -143,7 +143,12 @@ impl Skill {
     }
 
     /// What the model gets on activation: instructions, folder, files, typed functions and the host's notes.
-    pub(crate) fn activation_text(&self, functions: &[String], notes: &[String]) -> Result<String, SkillError> {
-        activation::text(self, functions, notes)
+    pub(crate) fn activation_text(
+        &self,
+        occasion: Occasion<'_>,
+        functions: &[String],
+        notes: &[String],
+    ) -> Result<String, SkillError> {
+        activation::text(self, occasion, functions, notes)
     }
 }

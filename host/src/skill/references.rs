@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use url::Url;
 
-use super::FOLDER_PLACEHOLDERS;
+use super::placeholders::OWN_FOLDER;
 
 /// The folders that the specification names. A bare path elsewhere is more likely in the user's project.
 const SKILL_FOLDERS: [&str; 3] = [SCRIPTS, "references/", "assets/"];
@@ -58,7 +58,7 @@ fn ends_word(c: char) -> bool {
 }
 
 fn without_placeholder(path: &str) -> Option<&str> {
-    FOLDER_PLACEHOLDERS.iter().find_map(|placeholder| path.strip_prefix(placeholder)?.strip_prefix('/'))
+    OWN_FOLDER.iter().find_map(|placeholder| path.strip_prefix(placeholder)?.strip_prefix('/'))
 }
 
 /// Whether `path` stands for many files, or for one that the reader fills in.

@@ -11,6 +11,8 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, Error, IgnoredAny, MapAccess, Visitor};
 
 pub(super) const MAX_FIELDS: usize = 256;
+/// The YAML scanner's time grows with the square of bracket nesting, and this count bounds the nesting.
+pub(super) const MAX_BRACKETS: usize = 500;
 
 /// The top-level keys in order, with repeats, or why `yaml` is not a valid mapping.
 pub(super) fn keys(yaml: &str) -> Result<Vec<String>, String> {
@@ -50,6 +52,12 @@ pub(super) fn to_json(yaml: &str) -> Result<serde_json::Value, String> {
         return Err("the front matter uses YAML aliases; write their values out".into());
     }
     serde_yaml::from_str(yaml).map_err(|error| error.to_string())
+}
+
+/// The fields that `T` names. All others are skipped.
+pub(super) fn part<T: DeserializeOwned>(yaml: &str) -> Option<T> {
+    let is_safe = yaml.matches(['[', '{']).count() <= MAX_BRACKETS && !yaml.contains("%TAG");
+    is_safe.then(|| serde_yaml::from_str(yaml).ok()).flatten()
 }
 
 fn value<T: DeserializeOwned>(yaml: &str, index: usize) -> Option<T> {

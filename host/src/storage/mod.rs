@@ -35,6 +35,12 @@ pub(crate) fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// Deletes a folder in which guests have written, whatever modes and depth they gave it. It vanishes in one step.
+pub(crate) fn remove_guest_folder(path: &Path) -> io::Result<()> {
+    let bin = TempFolder::staging(path.parent().unwrap_or(path))?;
+    std::fs::rename(path, bin.path().join("removed"))
+}
+
 /// Creates a file that did not exist, and the folders above it, for this user alone.
 pub(crate) fn create_private_file(path: &Path) -> io::Result<File> {
     open_private(path, File::options().read(true).write(true).create_new(true))

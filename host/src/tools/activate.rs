@@ -11,6 +11,7 @@ pub(super) const SPEC: Spec = Spec {
     read_only: false,
     params: &[
         required("name", Kind::Text, "The skill's name."),
+        optional("arguments", Kind::Text, "What the user gave the skill, for its $ARGUMENTS."),
         optional("repeat", Kind::Switch, "Send the instructions again, if you no longer have them."),
     ],
 };
@@ -23,16 +24,19 @@ pub struct ActiveSkill {
     pub skill: Skill,
     /// What the model was given.
     pub text: String,
+    /// What it has in the place of `$ARGUMENTS`.
+    pub arguments: String,
 }
 
 pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
-    state.activate(state.skill(arguments.text("name"))?, arguments.switch("repeat")).await
+    let given = arguments.optional_text("arguments").unwrap_or_default();
+    state.activate(state.skill(arguments.text("name"))?, given, arguments.switch("repeat")).await
 }
 
 impl State {
     /// The text is never cut: half of a skill's instructions would be followed as if they were all.
-    pub(super) async fn activate(&self, skill: Skill, repeat: bool) -> Answer {
-        let text = self.session.activate(&skill).await?.text().to_owned();
+    pub(super) async fn activate(&self, skill: Skill, arguments: &str, repeat: bool) -> Answer {
+        let text = self.session.activate_with(&skill, arguments).await?.text().to_owned();
         let mut active = self.active.lock();
         let earlier =
             active.iter().position(|known| known.skill.dir() == skill.dir()).map(|index| active.remove(index));
@@ -44,7 +48,7 @@ impl State {
             ),
             _ => text.clone(),
         };
-        active.push(ActiveSkill { skill, text });
+        active.push(ActiveSkill { skill, text, arguments: arguments.into() });
         Ok(ToolOutput::ok(answer))
     }
 

@@ -161,13 +161,25 @@ impl Tools {
     ///
     /// Give the model the output's text, which is always the whole activation.
     pub async fn activate(&self, name_or_folder: &str) -> ToolOutput {
-        let answer = async { self.state.activate(self.session().skill(name_or_folder)?, true).await };
+        self.activate_with(name_or_folder, "").await
+    }
+
+    /// Like [`Tools::activate`], with what the user wrote after the skill's name in the place of `$ARGUMENTS`.
+    pub async fn activate_with(&self, name_or_folder: &str, arguments: &str) -> ToolOutput {
+        let answer = async { self.state.activate(self.session().skill(name_or_folder)?, arguments, true).await };
         self.state.answer(answer.await)
     }
 
     /// The skills activated through these tools, the latest last. Keep their texts when a history is shortened.
     pub fn active(&self) -> Vec<ActiveSkill> {
         self.state.active.lock().clone()
+    }
+
+    /// Cuts the output of a failure so short that a client which cuts errors itself keeps the pointer to the rest.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn with_short_errors(self) -> Self {
+        self.state.outputs.lock().short_errors = true;
+        self
     }
 
     fn find(&self, name: &str) -> Option<&(ToolDefinition, Handler)> {
@@ -195,6 +207,6 @@ impl State {
     }
 
     fn cut(&self, output: ToolOutput) -> ToolOutput {
-        ToolOutput { text: self.outputs.lock().cut(output.text), ..output }
+        ToolOutput { text: self.outputs.lock().cut(output.text, output.is_error), ..output }
     }
 }

@@ -9,6 +9,8 @@ const PAGE_BYTES: usize = 30_000;
 const TAIL_BYTES: usize = 8_000;
 /// Older outputs are dropped to stay under this. The newest is always kept.
 const KEPT_BYTES: usize = 32 << 20;
+/// The same two for a short error. Claude Code cuts one near 11,000 characters.
+const SHORT_ERROR_BYTES: (usize, usize) = (7_000, 4_000);
 const PREFIX: &str = "output:";
 
 /// A place in a text. Both count from 1, and columns count characters.
@@ -119,18 +121,20 @@ fn head(text: &str, bytes: usize) -> &str {
 #[derive(Default)]
 pub(super) struct Outputs {
     kept: VecDeque<Arc<str>>,
+    pub short_errors: bool,
     dropped: usize,
     bytes: usize,
 }
 
 impl Outputs {
     /// `text` if it is short, or else its two ends and how to read what lies between.
-    pub fn cut(&mut self, text: String) -> String {
-        if text.len() <= PAGE_BYTES {
+    pub fn cut(&mut self, text: String, is_error: bool) -> String {
+        let (page, tail) = if is_error && self.short_errors { SHORT_ERROR_BYTES } else { (PAGE_BYTES, TAIL_BYTES) };
+        if text.len() <= page {
             return text;
         }
-        let head = head(&text, PAGE_BYTES - TAIL_BYTES);
-        let tail = &text[text.ceil_char_boundary(text.len() - TAIL_BYTES)..];
+        let head = head(&text, page - tail);
+        let tail = &text[text.ceil_char_boundary(text.len() - tail)..];
         let tail = tail.split_once('\n').map(|(_, lines)| lines).filter(|lines| !lines.is_empty()).unwrap_or(tail);
         let (omitted, next) = (text.len() - head.len() - tail.len(), Position::of(&text, head.len()).as_arguments());
         let number = self.keep(&text);
@@ -205,9 +209,9 @@ mod tests {
     #[test]
     fn old_outputs_make_room_and_keep_their_numbers() {
         let mut outputs = Outputs::default();
-        assert_eq!(outputs.cut("short".into()), "short");
-        assert!(outputs.cut("汉".repeat(KEPT_BYTES / 3)).contains("\"output:1\" offset=1 column=7334"));
-        assert!(outputs.cut("b".repeat(PAGE_BYTES + 1)).contains("\"output:2\""));
+        assert_eq!(outputs.cut("short".into(), false), "short");
+        assert!(outputs.cut("汉".repeat(KEPT_BYTES / 3), false).contains("\"output:1\" offset=1 column=7334"));
+        assert!(outputs.cut("b".repeat(PAGE_BYTES + 1), false).contains("\"output:2\""));
         assert!(outputs.get("output:1").unwrap().is_err());
         assert!(outputs.get("output:2").unwrap().unwrap().starts_with('b'));
         assert!(outputs.get("output:notes.txt").is_none());

@@ -5,6 +5,7 @@ mod leftovers;
 mod library;
 mod limits;
 mod refusals;
+mod sources;
 
 use std::fs;
 use std::process::Command;

@@ -6,6 +6,7 @@ mod guards;
 mod offers;
 mod official;
 mod pipe;
+mod real_clients;
 mod sessions;
 mod tenants;
 pub mod web;

@@ -92,3 +92,16 @@ fn a_list_that_would_not_keep_clients_apart_is_refused() {
         start().says(message);
     }
 }
+
+#[test]
+fn each_client_has_its_own_data_even_in_one_workspace() {
+    let world = with_tour();
+    list(&world, &[(ONE, "users/both"), (TWO, "users/both")]);
+    let count = json!({"skill": "tour", "command": "echo x >> /skill-data/n; wc -l < /skill-data/n"});
+    for round in ["1", "2"] {
+        let site = Site::start(&world, &["--clients", &world.at("clients.json")]);
+        for token in [ONE, TWO] {
+            assert_eq!(site.client(token, OLD).ok("bash", count.clone()).lines().next(), Some(round));
+        }
+    }
+}

@@ -43,7 +43,7 @@ pub struct Args {
     #[command(flatten)]
     model: Model,
     #[command(flatten)]
-    sandbox: Sandbox,
+    pub sandbox: Sandbox,
     #[command(flatten)]
     servers: ServerFlags,
 }
@@ -212,7 +212,7 @@ impl Chat<'_> {
     async fn pick_skill(&mut self, name: &str, request: &str) -> std::io::Result<()> {
         let activated = if self.conversation.tools().session().catalog().get(name).is_some() {
             tokio::select! {
-                activated = self.conversation.activate(name) => activated,
+                activated = self.conversation.activate_with(name, request) => activated,
                 Ok(()) = tokio::signal::ctrl_c() => return Ok(()),
             }
         } else {

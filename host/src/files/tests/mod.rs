@@ -87,6 +87,7 @@ impl Bench {
             other_folders: &[],
             protection: Arc::new(Protection::new(&self.work, &[], &[], std::iter::empty())),
             scratch: Arc::default(),
+            data: None,
         };
         let label = Label {
             journal: self.journal.clone(),

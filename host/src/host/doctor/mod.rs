@@ -8,6 +8,7 @@ pub use self::report::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptS
 use super::Session;
 use super::grants::explicit_packages;
 use crate::Error;
+use crate::languages::has_command;
 use crate::languages::survey::{Sources, Survey, Want, What, decide_bare_names, unknown_module};
 use crate::policy::{Endpoint, Grants, HostPattern, Need, Remedy};
 use crate::programs::{Finder, is_granted_as};
@@ -66,9 +67,11 @@ impl Session {
             sources.confined = grants.confined_programs().map(str::to_owned).collect();
             let mut survey = Survey::new(&sources, &instructions);
             missing_grants.packages = explicit_packages(&skill, &missing_grants.packages);
+            missing_grants.extend(required(&skill, &grants, &finder));
+            let libraries = survey.libraries(&files);
             let mut diagnosis = Diagnosis { scripts: Vec::new(), complete: true, unread: Vec::new(), missing_grants };
             let mut count = 0;
-            for file in files {
+            for file in files.into_iter().filter(|file| !libraries.contains(file)) {
                 let Some(wants) = survey.wants(&file) else { continue };
                 count += 1;
                 if count > MAX_SCRIPTS || sources.budget.is_exhausted() {
@@ -93,6 +96,22 @@ impl Session {
     fn finder(&self) -> Finder {
         self.host().programs().finder([self.workspace().to_owned()])
     }
+}
+
+/// What `grants` lack of the programs and variables in the skill's `metadata.requires`.
+fn required(skill: &Skill, grants: &Grants, finder: &Finder) -> Grants {
+    let requires = skill.requires();
+    let is_there = |name: &str| {
+        has_command(name) || grants.programs().chain(grants.confined_programs()).any(|it| is_granted_as(it, name))
+    };
+    let mut programs: Vec<_> = requires.bins.iter().filter(|name| !is_there(&name.0)).collect();
+    if !requires.any_bins.iter().any(|name| is_there(&name.0)) {
+        let installed = requires.any_bins.iter().find(|name| finder.is_installed(&name.0));
+        programs.extend(installed.or(requires.any_bins.first()));
+    }
+    let needs = programs.into_iter().map(|name| need_for(&name.0)).filter(|need| need.check().is_ok());
+    let variables = requires.env.iter().filter(|name| grants.variables().all(|(granted, _)| granted != name.0));
+    variables.fold(Grants::of(needs), |all, name| all.allow_env(&name.0)).beyond(grants)
 }
 
 /// What there is to say about `want`, unless `grants` cover it.

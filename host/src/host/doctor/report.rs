@@ -20,8 +20,8 @@ pub struct Diagnosis {
     /// The paths of the scripts that were too large or too tangled to be read in full, with all that they import.
     /// Such a script is among `scripts` only if something was found in its way.
     pub unread: Vec<String>,
-    /// What the skill asks for and has not been granted in any way: in its `skill.toml`, and the packages that it
-    /// declares elsewhere. Paths are real paths. It is not serialised with the rest.
+    /// What the skill asks for and has not been granted in any way: in its `skill.toml` or `metadata.requires`, and
+    /// the packages that it declares elsewhere. Paths are real paths. It is not serialised with the rest.
     #[serde(skip)]
     pub missing_grants: Grants,
 }

@@ -1,6 +1,6 @@
 //! The shell: bash and its common tools as one component. Its source is `runtimes/shell`.
 
-mod prepare;
+pub(super) mod prepare;
 mod scan;
 mod wants;
 

@@ -18,14 +18,16 @@ static SHORT_FOR: LazyLock<Regex> =
 
 /// Text that is all ASCII, or `None` if the script must not be parsed.
 pub(super) fn for_grammar(script: &str) -> Option<String> {
-    if script.matches("<<").count() > MAX_HERE_DOCUMENTS {
-        return None;
-    }
-    // The lexer passes characters to C's `isdigit`, which may read out of bounds for one that is larger than a byte.
-    let is_unsafe = |c: char| !c.is_ascii() || c == '\0';
-    let script = script.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace(is_unsafe, "%");
+    let script = masked(&script.trim_start_matches('\u{feff}').replace("\r\n", "\n"))?;
     let script = PLAIN_DEFAULT.replace_all(&script, "$${x}");
     Some(SHORT_FOR.replace_all(&script, "$1; do").into_owned())
+}
+
+/// Like [`for_grammar`], with every byte in its place.
+pub(crate) fn masked(script: &str) -> Option<String> {
+    // The lexer passes characters to C's `isdigit`, which may read out of bounds for one that is larger than a byte.
+    let safe = |byte: u8| if byte.is_ascii() && byte != 0 { byte as char } else { '%' };
+    (script.matches("<<").count() <= MAX_HERE_DOCUMENTS).then(|| script.bytes().map(safe).collect())
 }
 
 #[cfg(test)]

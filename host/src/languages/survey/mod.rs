@@ -2,6 +2,7 @@
 
 mod bare_names;
 pub(crate) mod budget;
+mod libraries;
 mod mentions;
 mod modules;
 mod sources;
@@ -96,6 +97,20 @@ impl<'a> Survey<'a> {
         Self { sources, mentions: Mentions::of(instructions), scanners: HashMap::new() }
     }
 
+    /// The modules among `files`. What one wants is told of the scripts that load it.
+    pub fn libraries(&self, files: &[String]) -> BTreeSet<String> {
+        let is_code =
+            |file: &&str| file.rsplit_once('.').is_some_and(|(_, end)| script::interpreter_for(end).is_some());
+        let scripts: Vec<_> =
+            files.iter().map(String::as_str).filter(is_code).filter(|it| !self.is_material(it)).collect();
+        let libraries = libraries::among(self.sources, &scripts).into_iter();
+        libraries.filter(|file| !self.mentions.contains(script::base_name(file))).map(Into::into).collect()
+    }
+
+    fn is_material(&self, file: &str) -> bool {
+        file.split('/').any(|name| NOT_FOR_RUNNING.contains(&name)) && !self.mentions.contains(file)
+    }
+
     /// What `file` wants, if it is a script. The answer means nothing once the budget is exhausted.
     pub fn wants(&mut self, file: &str) -> Option<Wants> {
         let (sources, path) = (self.sources, Path::new(file));
@@ -104,9 +119,8 @@ impl<'a> Survey<'a> {
         // Such a file, or one with no extension, may be a script wherever it lies.
         let is_known = extension.as_deref().is_some_and(|it| it == "wasm" || script::interpreter_for(it).is_some());
         let in_scripts = file.starts_with("scripts/") || file.starts_with("bin/");
-        let is_material = file.split('/').any(|name| NOT_FOR_RUNNING.contains(&name)) && !self.mentions.contains(file);
         let is_part = file.ends_with("__init__.py") || file.ends_with(".d.ts");
-        if is_material || is_part || !(in_scripts || extension.is_none() || is_known) {
+        if self.is_material(file) || is_part || !(in_scripts || extension.is_none() || is_known) {
             return None;
         }
         let head = sources.head(path, script::HEAD_BYTES as u64)?;

@@ -56,6 +56,13 @@ impl ServerEntry {
         read(&folder.join(".mcp.json"), Some(&folder))
     }
 
+    /// A server that the caller vouches for.
+    #[doc(hidden)]
+    pub fn stdio(name: &str, command: &str, args: Vec<String>) -> Self {
+        let settings = Settings { command: Some(command.into()), args, ..Settings::default() };
+        Self { name: name.into(), settings, project: None }
+    }
+
     /// The name that the file gives it.
     pub fn name(&self) -> &str {
         &self.name

@@ -88,7 +88,8 @@ impl Clients {
         let mut state = self.state.lock().await;
         state.refresh().await?;
         let workspace = state.source.workspaces.get(&key).ok_or_else(unknown)?.clone();
-        let new = || Arc::new(Tenant::new(&self.running, workspace, self.bounds));
+        let owner = || format!("client {:.32}", blake3::keyed_hash(key.as_bytes(), b"data owner").to_hex());
+        let new = || Arc::new(Tenant::new(&self.running, workspace, owner(), self.bounds));
         Ok(state.tenants.entry(key).or_insert_with(new).clone())
     }
 }

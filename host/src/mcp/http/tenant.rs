@@ -40,13 +40,15 @@ pub(super) struct Tenant {
 }
 
 impl Tenant {
-    pub fn new(running: &Arc<Running>, workspace: Option<PathBuf>, bounds: Bounds) -> Self {
+    pub fn new(running: &Arc<Running>, workspace: Option<PathBuf>, owner: String, bounds: Bounds) -> Self {
         let revoke = running.stopping.child_token();
         // `Guard` has checked the host and the origin, before the token.
         let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_sse_retry(None);
         let config = config.with_max_request_body_bytes(bounds.request_bytes).with_cancellation_token(revoke.clone());
-        let (running, shared) = (running.clone(), Arc::new(Conversation::new(running, workspace.clone())));
-        let handler = move || Ok(Handler::over_http(Conversation::new(&running, workspace.clone()), shared.clone()));
+        let running = running.clone();
+        let conversation = move || Conversation::new(&running, workspace.clone(), Some(owner.clone()));
+        let shared = Arc::new(conversation());
+        let handler = move || Ok(Handler::over_http(conversation(), shared.clone()));
         let mut sessions = LocalSessionManager::default();
         // Older clients fail on the empty event that announces this.
         sessions.session_config.sse_retry = None;

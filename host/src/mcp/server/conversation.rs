@@ -13,6 +13,8 @@ pub(in crate::mcp) struct Conversation {
     pub(super) running: Arc<Running>,
     /// The client's own workspace, in place of the server's.
     workspace: Option<PathBuf>,
+    /// Whose data folders its skills get, in place of the policy's owner.
+    owner: Option<String>,
     /// With the stamp of the listing that they belong to.
     tools: Mutex<Option<(u64, Tools)>>,
     /// Last, so that it is dropped once the session's private folders are gone.
@@ -20,16 +22,18 @@ pub(in crate::mcp) struct Conversation {
 }
 
 impl Conversation {
-    pub fn new(running: &Arc<Running>, workspace: Option<PathBuf>) -> Self {
+    pub fn new(running: &Arc<Running>, workspace: Option<PathBuf>, owner: Option<String>) -> Self {
         let counted = running.conversations.subscribe();
-        Self { running: running.clone(), workspace, tools: Mutex::default(), _counted: counted }
+        Self { running: running.clone(), workspace, owner, tools: Mutex::default(), _counted: counted }
     }
 
     /// Calls that are under way keep the tools that they began with.
     pub(super) async fn tools(&self, root: Option<PathBuf>) -> Result<Tools, Error> {
-        let workspace = self.workspace(root)?;
+        let workspace = self.workspace(root.clone())?;
         let mut current = self.tools.lock().await;
-        let stamp = self.running.listing().stamp;
+        self.follow(root).await;
+        let listing = self.running.listing();
+        let stamp = listing.stamp;
         let mut earlier = None;
         if let Some((known, tools)) = &*current
             && workspace.canonicalize().is_ok_and(|real| real == tools.session().workspace())
@@ -39,7 +43,8 @@ impl Conversation {
             }
             earlier = Some(tools.session().clone());
         }
-        let builder = self.running.server.host.session(self.running.policy_in(workspace)).on_event(progress::report);
+        let policy = self.owner.iter().fold(self.running.policy_in(workspace), Policy::data_owner);
+        let builder = listing.host.session(policy).on_event(progress::report);
         let build = move || match earlier {
             Some(earlier) => builder.succeed(&earlier),
             None => builder.build(),
@@ -47,6 +52,13 @@ impl Conversation {
         let tools = blocking(move || build().map(listing::tools)).await?;
         *current = Some((stamp, tools.clone()));
         Ok(tools)
+    }
+
+    /// Has the server list the skills of the client's root too.
+    pub(super) async fn follow(&self, root: Option<PathBuf>) {
+        if self.running.server.root_has_skills {
+            self.running.watcher.follow(root.and_then(|root| self.workspace(Some(root)).ok())).await;
+        }
     }
 
     fn workspace(&self, root: Option<PathBuf>) -> Result<PathBuf, Error> {

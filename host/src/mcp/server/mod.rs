@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(super) use self::conversation::Conversation;
 pub(super) use self::handler::Handler;
-use self::listing::Listing;
+use self::listing::{Listing, Watcher};
 use crate::{Error, Host, Policy};
 
 /// How long each stage of a shutdown may take.
@@ -33,12 +33,13 @@ pub struct Server {
     host: Host,
     policy: Policy,
     implied: bool,
+    root_has_skills: bool,
 }
 
 impl Server {
     /// Every conversation works under `policy`.
     pub fn new(host: Host, policy: Policy) -> Self {
-        Self { host, policy, implied: false }
+        Self { host, policy, implied: false, root_has_skills: false }
     }
 
     /// Declares that nobody named the policy's workspace. A client on stdio then replaces it with its first root, and
@@ -48,10 +49,16 @@ impl Server {
         Self { implied, ..self }
     }
 
+    /// Also serves the skills of a client's root, where that is the workspace. Default: only the host's.
+    #[doc(hidden)]
+    pub fn root_has_skills(self, root_has_skills: bool) -> Self {
+        Self { root_has_skills, ..self }
+    }
+
     /// Serves one client on stdin and stdout, until it leaves or `shutdown` is ready.
     pub async fn serve_stdio(self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
         let running = self.start().await?;
-        let conversation = Arc::new(Conversation::new(&running, None));
+        let conversation = Arc::new(Conversation::new(&running, None, None));
         let handler = Handler::on_stdio(conversation);
         let stop = CancellationToken::new();
         let mut serving = pin!(async {
@@ -76,14 +83,15 @@ impl Server {
     /// Checks the policy, and starts to watch the skills.
     pub(super) async fn start(self) -> Result<Arc<Running>, Error> {
         let stopping = CancellationToken::new();
-        let listing = listing::watch(self.clone(), stopping.clone()).await?;
-        Ok(Arc::new(Running { server: self, listing, stopping, conversations: watch::Sender::new(()) }))
+        let (watcher, listing) = Watcher::start(self.clone(), stopping.clone()).await?;
+        Ok(Arc::new(Running { server: self, watcher, listing, stopping, conversations: watch::Sender::new(()) }))
     }
 }
 
 /// What the conversations of one server share.
 pub(super) struct Running {
     server: Server,
+    watcher: Watcher,
     listing: watch::Receiver<Arc<Listing>>,
     /// Cancels every call.
     pub stopping: CancellationToken,

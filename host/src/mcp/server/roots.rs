@@ -44,7 +44,12 @@ pub(super) async fn find(context: &RequestContext<RoleServer>, answers: Option<I
         }
     };
     let Some(first) = answer.roots.first() else { return Ok(Root::Known(None)) };
-    let mut paths = answer.roots.iter().filter_map(|root| super::results::file_path(&root.uri));
+    let mut paths = answer.roots.iter().filter_map(|root| {
+        // Cursor sends a plain path.
+        Some(PathBuf::from(&root.uri))
+            .filter(|path| path.is_absolute())
+            .or_else(|| super::results::file_path(&root.uri))
+    });
     match paths.find(|path| path.is_dir()) {
         Some(folder) => Ok(Root::Known(Some(folder))),
         None => Err(no_workspace(format!("the client's root {:?} is not a folder on this machine", first.uri))),

@@ -64,6 +64,10 @@ impl Setup {
         variables.entry("PYTHONNOUSERSITE".into()).or_insert("1".into());
         // A skill's folder is read-only, and each attempt would be told as a refusal.
         variables.entry("PYTHONDONTWRITEBYTECODE".into()).or_insert("1".into());
+        // LibreOffice locks its profile there, so a second conversation's would end without doing its work.
+        if grants.confined_programs().any(|grant| grant.ends_with("soffice") || grant.ends_with("libreoffice")) {
+            variables.remove("XDG_CONFIG_HOME");
+        }
         variables.extend(network_variables(&grants));
 
         let (user, group) = (geteuid().as_raw(), getegid().as_raw());

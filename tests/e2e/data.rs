@@ -36,7 +36,7 @@ fn the_quota_counts_what_earlier_calls_left() {
         world.run(&["sh", "one", "--max-data", size, "-c", &format!("head -c 600000 /dev/zero > /skill-data/{name}")])
     };
     fill("a", "1MiB").ok();
-    fill("b", "1MiB").exits(1).says("--max-data");
+    fill("b", "1MiB").exits(2).says("--max-data");
     world.write("work/large", vec![0; 600_000]);
     world.run(&["sh", "one", "--max-data", "1MiB", "-c", "mv large /skill-data/"]).exits(1).says("--max-data");
     assert!(world.has("work/large"));

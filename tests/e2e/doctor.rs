@@ -50,11 +50,9 @@ fn each_script_gets_its_verdict_and_none_is_run() {
     let expected = json!({
         "broken.wasm": "cannot_run wasm",
         "greet.sh": "runs",
-        "lib.sh": "runs",
         "header.py": "needs_grant --with pypi:rare-tool",
         "history.py": "needs_grant --with host:vcs",
         "mystery.py": "needs_grant --with pypi:PACKAGE",
-        "parts/writer.py": "cannot_run markitdown",
         "plain.py": "runs",
         "slides.sh": "cannot_run absent-office",
         "tool.rb": "cannot_run ruby",
@@ -144,10 +142,7 @@ fn a_script_that_is_not_fully_read_is_never_said_to_run() {
     let scripts = report["scripts"].as_array().unwrap().iter();
     let verdicts: Vec<_> = scripts.map(|script| json!([script["path"], script["status"]])).collect();
     assert_eq!(verdicts, [json!(["fine.js", "runs"]), json!(["native.js", "cannot_run"])]);
-    assert_eq!(
-        report["unread"],
-        json!(["broken.sh", "comments.js", "imports.js", "long.py", "native.js", "nested.js", "pipes.sh"])
-    );
+    assert_eq!(report["unread"], json!(["broken.sh", "imports.js", "long.py", "native.js", "nested.js", "pipes.sh"]));
     assert_eq!(report["complete"], false);
     world.run(&["doctor", "tangled"]).ok().shows("pipes.sh: not fully read");
     world.run(&["show", "tangled"]).ok().shows("Some scripts could not be checked");

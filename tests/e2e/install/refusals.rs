@@ -53,14 +53,15 @@ fn an_archive_cannot_reach_out_of_its_folder() {
     for name in ["../escaped", "notes/../../escaped", "notes\\..\\..\\escaped", &world.at("escaped"), "C:\\escaped"] {
         add_archive(&world, |zip| put(zip, name, "x")).exits(126).says("leads out of it");
     }
+    assert_untouched(&world);
     for (target, cause) in
         [(&*world.at("home/secret"), "leads out"), ("../../home", "leads out"), ("link", "circle"), (".", "circle")]
     {
         let link =
             |zip: &mut ZipWriter<File>| zip.add_symlink("notes/link", target, SimpleFileOptions::default()).unwrap();
-        add_archive(&world, link).exits(126).says(cause);
+        add_archive(&world, link).ok().says("left out the link").says(cause);
+        assert!(world.has("work/.agents/skills/notes/SKILL.md") && !world.has("work/.agents/skills/notes/link"));
     }
-    assert_untouched(&world);
     assert!(!world.has("escaped"));
 }
 
@@ -113,7 +114,7 @@ fn a_lock_file_is_not_trusted() {
         ("skills.notes", "skills.'../../notes'", "not a plain folder name"),
         (&url(&world), &format!("ext::touch {}", world.at("ran")), "not allowed"),
         ("subfolder = \"", "subfolder = \"../", "leads out"),
-        ("version = 1", "version = 2", "upgrade wasm-skill"),
+        ("version = 1", "version = 3", "upgrade wasm-skill"),
         ("digest", "<<<<<<< HEAD\ndigest", "restore it from version control"),
     ] {
         world.write("work/wasm-skill.lock", lock.replace(from, to));

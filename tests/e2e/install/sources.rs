@@ -56,7 +56,7 @@ fn a_site_s_skills_are_checked_against_its_index() {
     runtime.spawn(axum::serve(listener, site).into_future());
 
     let world = World::new();
-    run(&world, &["add", &format!("{address}/wrong")]).exits(2).says("digest");
+    run(&world, &["add", &format!("{address}/wrong")]).exits(126).says("digest");
     run(&world, &["add", &address]).ok().says("installed 1 skill ");
     run(&world, &["add", "--force", &format!("{address}/early")]).ok();
     fs::remove_dir_all(world.path("work/.agents")).unwrap();

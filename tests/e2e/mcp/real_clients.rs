@@ -28,7 +28,7 @@ fn every_tool_says_what_it_may_do() {
     world.skill("demo", &[]);
     let tools = Pipe::open(world.command(&["mcp"]), OLD).result("tools/list", json!({}));
     for tool in tools["tools"].as_array().unwrap() {
-        let writes = ["bash", "call", "edit", "fetch", "write"].contains(&tool["name"].as_str().unwrap());
+        let writes = ["bash", "call", "edit", "write"].contains(&tool["name"].as_str().unwrap());
         let hints = &tool["annotations"];
         assert_eq!((&hints["readOnlyHint"], &hints["destructiveHint"]), (&json!(!writes), &json!(writes)), "{tool}");
         assert!(hints["openWorldHint"].is_boolean() && hints["idempotentHint"].is_boolean());

@@ -15,7 +15,7 @@ from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from . import causes, descriptors, host, installs, shutdown, stdlib, waiting
-from .patching import replace
+from .patching import do_nothing, replace
 
 _which_file = shutil.which
 _kill_self = os.kill
@@ -168,7 +168,7 @@ def install() -> None:
     replace(os, WIFEXITED=lambda status: not status & 0x7F, WIFSIGNALED=lambda status: bool(status & 0x7F))
     # Killing a child ends all that it started, so each is as good as the leader of a group.
     replace(os, WIFSTOPPED=lambda status: False, kill=_kill, killpg=_kill, getpgid=lambda pid: pid or os.getpid())
-    replace(os, setsid=os.getpid, setpgrp=os.getpid)
+    replace(os, setsid=lambda: os.getpgid(0), setpgrp=do_nothing)
     safe = {name: getattr(os, name) for name in ("waitpid", "waitstatus_to_exitcode", "WIFSTOPPED", "WNOHANG")}
     replace(vars(subprocess)["_del_safe"], **safe, ECHILD=errno.ECHILD)
     replace(subprocess, _can_fork_exec=True, _PIPE_BUF=1 << 16)

@@ -12,7 +12,7 @@ import warnings
 from importlib.machinery import SourceFileLoader
 from types import ModuleType
 
-from . import bytecode, command_line, descriptors, host, installs, packages, shutdown, stdlib, zones
+from . import bytecode, command_line, descriptors, host, installs, packages, shutdown, stdlib, system, zones
 from .command_line import CommandLine
 from .patching import replace
 
@@ -57,6 +57,7 @@ def _start(line: CommandLine, cwd: str) -> None:
         return
     os.chdir(cwd)
     descriptors.inherit()
+    system.pick_process_id()
     sys.executable = host.which("python3") or "python3"
     sys.argv = [line.target, *line.args]
     del sys.modules["app"]

@@ -26,6 +26,12 @@ def _no_terminal(fd: int = 1) -> NoReturn:
     raise OSError(errno.ENOTTY, os.strerror(errno.ENOTTY))
 
 
+def pick_process_id() -> None:
+    """WASI gives every process the same one, and scripts that run at once name their files after it."""
+    pid = 100_000 + int.from_bytes(os.urandom(4)) % 4_000_000
+    replace(os, getpid=lambda: pid)
+
+
 def install() -> None:
     replace(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER_ID))
     replace(os, getppid=lambda: 1, getlogin=lambda: os.environ.get("USER", "user"))

@@ -95,6 +95,11 @@ impl Descriptor for HostFd {
     fn is_inherited(&self) -> bool {
         self.is_inherited
     }
+
+    fn has_filled(&self, path: &Path) -> bool {
+        self.path.as_deref().is_some_and(|own| bashkit::normalize_path(own) == bashkit::normalize_path(path))
+            && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+    }
 }
 
 struct Host;

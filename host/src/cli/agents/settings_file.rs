@@ -1,10 +1,12 @@
 //! One of an agent's files, as it is and as it is to be.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
+use similar::ChangeTag;
 
 const BOM: &str = "\u{feff}";
 
@@ -56,17 +58,19 @@ impl SettingsFile {
         };
         let mut shown = format!("{verb} {}", self.path.display());
         let changes = similar::TextDiff::from_lines(before, after);
-        let changed = || changes.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);
-        let bare = |line: &str| line.trim().trim_end_matches(',').to_owned();
-        // A line that only gains or loses its comma.
-        let is_moved = |change: &similar::Change<&str>| {
-            let is_twin = |other: similar::Change<&str>| {
-                other.tag() != change.tag() && bare(other.value()) == bare(change.value())
+        for step in changes.ops() {
+            let lines = Vec::from_iter(changes.iter_changes(step));
+            let words_of = |tag| -> HashSet<_> {
+                lines.iter().filter(|line| line.tag() == tag).flat_map(|line| words(line.value())).collect()
             };
-            bare(change.value()).len() > 2 && changed().take(200).any(is_twin)
-        };
-        for change in changed().filter(|change| !is_moved(change)) {
-            shown += &format!("\n  {} {:.200}", change.tag(), change.value().trim_end());
+            let (old, new) = (words_of(ChangeTag::Delete), words_of(ChangeTag::Insert));
+            for line in lines.iter().filter(|line| line.tag() != ChangeTag::Equal) {
+                // A line of the user's that only gains a comma or is wrapped anew.
+                let mut own = words(line.value()).peekable();
+                if own.peek().is_none() || own.any(|word| !old.contains(word) || !new.contains(word)) {
+                    shown += &format!("\n  {} {:.200}", line.tag(), line.value().trim_end());
+                }
+            }
         }
         shown
     }
@@ -130,6 +134,10 @@ impl Staged {
         };
         done.with_context(|| format!("cannot write {}", self.real.display()))
     }
+}
+
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 fn read(path: &Path) -> Result<Option<String>> {

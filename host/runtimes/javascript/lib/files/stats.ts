@@ -74,7 +74,10 @@ export class Stats extends Typed {
       birthtimeMs: ctimeMs,
     };
     Object.assign(this, numbers);
-    if (bigint) for (const [name, value] of Object.entries(numbers)) this[name] = BigInt(Math.floor(value));
+    for (const [name, value] of bigint ? Object.entries(numbers) : []) {
+      this[name] = BigInt(Math.floor(value));
+      if (name.endsWith("Ms")) this[name.replace("Ms", "Ns")] = BigInt(Math.round(value * 1000)) * 1000n;
+    }
   }
 
   get atime(): Date {

@@ -8,6 +8,10 @@ import EventEmitter = require("events");
 
 /** That of a program which SIGPIPE ended. */
 const BROKEN_PIPE = 141;
+/** Node's console ignores a reader that has gone. A script that only prints would then run into the time limit. */
+const MAX_LOST_LINES = 100_000;
+
+export const consoleWrites = { isUnderWay: false, lost: 0 };
 
 export function print(fd: number, text: string): void {
   try {
@@ -35,7 +39,10 @@ export class WriteStream extends EventEmitter {
     try {
       native.print(this.fd, bytes);
     } catch (thrown) {
-      if (thrown === "pipe" && this.listenerCount("error") === 0) exit(BROKEN_PIPE);
+      if (thrown === "pipe" && this.listenerCount("error") === 0) {
+        if (consoleWrites.isUnderWay && ++consoleWrites.lost < MAX_LOST_LINES) return false;
+        exit(BROKEN_PIPE);
+      }
       error = systemError(thrown, "write");
       nextTick(() => this.emit("error", error));
     }

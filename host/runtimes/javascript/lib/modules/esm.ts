@@ -23,7 +23,9 @@ function lazyMembers(exports: object): string[] {
 
 export function resolveModule(specifier: string, importer: string, type?: string): string {
   if (specifier.startsWith("entry:")) return specifier.slice(6);
-  const from = importer[0] === "/" ? fileOf(importer) : `${process.cwd()}/[eval]`;
+  // The engine does not say which file made a function from text, and most often it is the program's own.
+  const maker = importer === "<input>" ? (process as Options).mainModule?.filename : undefined;
+  const from = importer[0] === "/" ? fileOf(importer) : (maker ?? `${process.cwd()}/[eval]`);
   if (isBuiltin(specifier)) {
     const text = sources.get(from)?.text;
     const wanted = lazyMembers(findBuiltin(specifier)).filter((name) => text?.includes(name) ?? true);

@@ -1,4 +1,5 @@
 import { format } from "../internal/format";
+import { consoleWrites } from "../internal/output";
 
 type Stream = { write(text: string): unknown };
 
@@ -10,7 +11,12 @@ function makeConsole(stdout: () => Stream, stderr: () => Stream): Options {
     (stream: () => Stream) =>
     (...args: unknown[]) => {
       const text = format(args);
-      stream().write(`${indent ? indent + text.replaceAll("\n", `\n${indent}`) : text}\n`);
+      consoleWrites.isUnderWay = true;
+      try {
+        stream().write(`${indent ? indent + text.replaceAll("\n", `\n${indent}`) : text}\n`);
+      } finally {
+        consoleWrites.isUnderWay = false;
+      }
     };
   const [log, error] = [writer(stdout), writer(stderr)];
   function group(...label: unknown[]): void {

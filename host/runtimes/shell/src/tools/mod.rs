@@ -34,6 +34,7 @@ pub fn add_to(builder: BashBuilder) -> BashBuilder {
         .command("diff", Parsed::<diff::Diff>(PhantomData))
         .command("du", Parsed::<files::du::Du>(PhantomData))
         .command("flock", Parsed::<flock::Flock>(PhantomData))
+        .command("fold", Parsed::<lines::fold::Fold>(PhantomData))
         .command("head", Parsed::<lines::ends::Head>(PhantomData))
         .command("iconv", Parsed::<iconv::Iconv>(PhantomData))
         .command("ln", Parsed::<files::link::Ln>(PhantomData))

@@ -73,7 +73,9 @@ impl Tool for Tar {
 
     async fn run(&self, ctx: &CommandContext<'_>) -> Result<i32, Stop> {
         if self.create {
-            return write(ctx, &self.file, &self.pack(ctx).await?, TROUBLE).await.map(|()| 0);
+            let mut failures = Failures::default();
+            let packed = self.pack(ctx, &mut failures).await?;
+            return write(ctx, &self.file, &packed, TROUBLE).await.map(|()| failures.status);
         }
         let mut members = unpack(&read(ctx, &self.file, TROUBLE).await?)?;
         let names = |path: &Path, wanted: &String| {
@@ -107,7 +109,7 @@ impl Tar {
             && path.ancestors().flat_map(tails).any(|it| matches_any(&self.exclude, &it.to_string_lossy()))
     }
 
-    async fn pack(&self, ctx: &CommandContext<'_>) -> Result<Vec<u8>, Stop> {
+    async fn pack(&self, ctx: &CommandContext<'_>, failures: &mut Failures) -> Result<Vec<u8>, Stop> {
         let mut builder = Builder::new(Vec::new());
         let mut waiting: Vec<String> = self.members.iter().rev().cloned().collect();
         while let Some(file) = waiting.pop() {
@@ -115,7 +117,8 @@ impl Tar {
             if self.excludes(Path::new(&file)) || path == resolve(ctx, &self.file) {
                 continue;
             }
-            let metadata = ctx.fs.lstat(&path).await.map_err(failed(&file, TROUBLE))?;
+            let metadata = ctx.fs.lstat(&path).await.map_err(failed(&file, TROUBLE));
+            let Some(metadata) = failures.note(ctx, metadata).await? else { continue };
             let mut name = file.rsplit("../").next().unwrap_or_default().trim_matches('/').to_owned();
             let mut header = Header::new_gnu();
             header.set_mode(metadata.mode);
@@ -130,11 +133,13 @@ impl Tar {
                 name.push('/');
                 header.set_entry_type(EntryType::Directory);
                 builder.append_data(&mut header, &name, io::empty())?;
-                let mut children = ctx.fs.read_dir(&path).await.map_err(failed(&file, TROUBLE))?;
+                let children = ctx.fs.read_dir(&path).await.map_err(failed(&file, TROUBLE));
+                let mut children = failures.note(ctx, children).await?.unwrap_or_default();
                 children.sort_by(|a, b| b.name.cmp(&a.name));
                 waiting.extend(children.iter().map(|child| format!("{}/{}", file.trim_end_matches('/'), child.name)));
             } else {
-                let content = ctx.fs.read_file(&path).await.map_err(failed(&file, TROUBLE))?;
+                let content = ctx.fs.read_file(&path).await.map_err(failed(&file, TROUBLE));
+                let Some(content) = failures.note(ctx, content).await? else { continue };
                 header.set_entry_type(EntryType::Regular);
                 header.set_size(content.len() as u64);
                 builder.append_data(&mut header, &name, content.as_slice())?;

@@ -2,6 +2,7 @@
 
 pub mod cut;
 pub mod ends;
+pub mod fold;
 pub mod tee;
 pub mod wc;
 

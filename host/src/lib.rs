@@ -46,10 +46,10 @@ pub use error::Error;
 pub use event::{Event, LogLevel};
 pub use files::journal::{Checkpoint, Conflict, Run, Undone};
 pub use files::{Change, ChangeKind, Comparison, Diff, Effects, Leftover, SkillData};
-#[doc(hidden)]
-pub use host::is_unfinished_command;
 pub use host::{Activation, Applied, Host, HostBuilder, Session, SessionBuilder};
 pub use host::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
+#[doc(hidden)]
+pub use host::{SkillsRun, is_unfinished_command};
 pub use languages::python::PythonFlavour;
 pub use net::Resolver;
 pub use policy::Stop;

@@ -67,6 +67,7 @@ fn a_skill_that_forbids_implicit_use_is_hidden_from_the_model() {
 fn a_script_s_relative_path_can_be_tested_and_read_unless_the_workspace_has_it() {
     let world = World::new();
     world.skill("demo", &[("scripts/a.sh", "echo own\n")]);
+    world.run(&["sh", "demo", "-c", "chmod +x scripts/a.sh && ./scripts/a.sh && cp scripts/a.sh b"]).prints("own\n");
     let look = "test -f scripts/a.sh && cat scripts/a.sh";
     world.run(&["sh", "demo", "-c", look]).prints("echo own\n");
     world.run(&["sh", "-c", look]).exits(1);

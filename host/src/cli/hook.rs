@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
-use wasm_skill::{Host, Policy, Skill};
+use wasm_skill::{Host, Policy, Skill, SkillsRun};
 
 use crate::agents::{Adapter, Agent, Request, SERVER, this_program};
 use crate::{terminal, view};
@@ -46,13 +46,16 @@ fn read_event() -> Result<Value> {
 
 fn reply(host: &Host, adapter: &dyn Adapter, event: &Value) -> Option<Value> {
     let Some(request) = adapter.request(event) else { return adapter.no_opinion() };
-    let skills = host.with_project(&request.workspace).skills_run_by(&request.command, &request.cwd);
+    let SkillsRun { skills, has_namesake } =
+        host.with_project(&request.workspace).skills_run_by(&request.command, &request.cwd);
     let rewritten = match &skills[..] {
         [] => return adapter.no_opinion(),
-        [skill] => sandboxed(&request, skill).and_then(|command| adapter.rewrite(event, &request, &command)),
+        [skill] if !has_namesake => {
+            sandboxed(&request, skill).and_then(|command| adapter.rewrite(event, &request, &command))
+        }
         _ => None,
     };
-    Some(rewritten.unwrap_or_else(|| adapter.deny(&way_to_run(&skills))))
+    Some(rewritten.unwrap_or_else(|| adapter.deny(&way_to_run(&skills, has_namesake))))
 }
 
 /// The same command for `wasm-skill sh`, if its folders are ones that the sandbox would have.
@@ -72,9 +75,12 @@ fn sandboxed(request: &Request, skill: &Skill) -> Option<String> {
     shlex::try_join(words.iter().map(String::as_str)).ok()
 }
 
-fn way_to_run(skills: &[Skill]) -> String {
+fn way_to_run(skills: &[Skill], has_namesake: bool) -> String {
     let names: Vec<_> = skills.iter().take(5).map(|skill| format!("{:?}", view::one_line(skill.name()))).collect();
     let (whose, how) = match &names[..] {
+        [name] if has_namesake => {
+            (format!("the skill {name}"), format!("that script alone, and {name} as its `skill`"))
+        }
         [name] => (format!("the skill {name}"), format!("the same command, and {name} as its `skill`")),
         _ => (
             format!("the skills {}", names.join(" and ")),

@@ -9,6 +9,10 @@ use super::{Files, Kind, Result, Stat};
 
 impl Files {
     pub fn set_mode(&self, path: &str, mode: u32) -> Result<()> {
+        // Instructions often start with `chmod +x scripts/x.sh`. The skill's scripts run anyway.
+        if mode & 0o100 != 0 && self.borrowed(path).is_some() && self.stat_in_place(path, false).is_err() {
+            return Ok(());
+        }
         let Some((entry, stat)) = self.find_for_attributes(path, true)? else { return Ok(()) };
         // The owner keeps what it takes to clean up after the guest.
         let mode = mode & 0o777 | if stat.kind == Kind::Folder { 0o700 } else { 0o400 };

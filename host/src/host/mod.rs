@@ -29,7 +29,7 @@ pub use self::activation::Activation;
 pub(crate) use self::activation::read_in;
 pub use self::builder::HostBuilder;
 pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
-pub use self::intercept::is_unfinished_command;
+pub use self::intercept::{SkillsRun, is_unfinished_command};
 pub use self::preview::Applied;
 pub use self::session::{Session, SessionBuilder};
 use crate::Error;

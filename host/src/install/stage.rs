@@ -16,6 +16,9 @@ use crate::programs::Finder;
 use crate::skill::{Catalog, Skill};
 use crate::storage::{Sweep, TempFolder};
 
+/// A skill of the same name in one of these is not the one that was installed.
+const SAMPLE_FOLDERS: &str = "examples fixtures test testdata tests";
+
 const MAX_LINKS_NAMED: usize = 5;
 /// Of one skill, so that the lock file stays small.
 const MAX_FILES_PINNED: usize = 500;
@@ -166,7 +169,9 @@ impl Fetcher {
         }
         let (catalog, index) = self.catalog(&pin.origin, "")?;
         let moved = catalog.skills().iter().find(|skill| folder_name(skill.name()) == name);
-        let moved = moved.map(|skill| inside(&index, skill.dir()));
+        let is_sample = |path: &str| path.split('/').any(|name| SAMPLE_FOLDERS.split(' ').any(|it| it == name));
+        let moved =
+            moved.map(|skill| inside(&index, skill.dir())).filter(|to| !is_sample(to) || is_sample(&pin.subfolder));
         moved.iter().for_each(|to| self.events.status(format!("{name} has moved from ./{} to ./{to}", pin.subfolder)));
         Ok(moved.unwrap_or_else(|| pin.subfolder.clone()))
     }

@@ -106,8 +106,10 @@ fn it_denies_where_a_rewrite_would_get_round_the_agent_s_own_rules() {
 }
 
 #[test]
-fn it_denies_two_skills_at_once_and_the_home_folder() {
+fn it_denies_two_skills_at_once_a_namesake_and_the_home_folder() {
     let world = with_demo();
+    world.write("work/scripts/mark.sh", "");
+    assert_denied(&ask(&world, "claude", &format!("bash {SCRIPT}; bash scripts/mark.sh")));
     world.write("home/.claude/skills/more/SKILL.md", "---\nname: more\ndescription: More.\n---\n");
     assert_denied(&ask(&world, "claude", &format!("bash {SCRIPT} | python ~/.claude/skills/more/x.py")));
     assert_denied(&ask_in(&world, "gemini", "one", "home", &format!("bash ../work/{SCRIPT}")));

@@ -1,9 +1,10 @@
 //! Claude Code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use wasm_skill::Policy;
 
 use super::json::{Json, read_all};
 use super::settings_file::SettingsFile;
@@ -37,7 +38,10 @@ impl Adapter for Claude {
         let mut request = Request::new(event, &event["tool_input"], &Value::Null)?;
         // The event's folder follows the model's `cd`.
         let project = std::env::var_os("CLAUDE_PROJECT_DIR").filter(|folder| !folder.is_empty());
-        request.workspace = project.map_or(request.workspace, PathBuf::from);
+        let is_project = |folder: &&Path| [".git", ".claude", ".agents"].iter().any(|it| folder.join(it).exists());
+        let nearest =
+            || request.cwd.ancestors().find(is_project).filter(|it| Policy::implied(it).is_ok()).map(Into::into);
+        request.workspace = project.map(PathBuf::from).or_else(nearest).unwrap_or(request.workspace);
         event["tool_name"].as_str().is_none_or(|name| name == "Bash").then_some(request)
     }
 

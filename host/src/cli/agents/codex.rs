@@ -10,7 +10,7 @@ use toml_edit::{Array, DocumentMut, Item, Table, TableLike, value};
 use super::claude::Claude;
 use super::json::Json;
 use super::settings_file::SettingsFile;
-use super::{Adapter, Agent, CALL_SECONDS, Request, SERVER, Target, home_folder, is_our_hook};
+use super::{Adapter, Agent, CALL_SECONDS, Request, SERVER, TAKEN, Target, home_folder, is_our_hook};
 
 const EVENT: &str = "PreToolUse";
 /// Codex gives a server few variables of its own accord.
@@ -125,7 +125,9 @@ impl Config {
     }
 
     fn edit_server(&mut self, target: &Target, is_read_only: bool) -> Result<()> {
-        if target.remove {
+        if self.document.get("mcp_servers").and_then(|servers| servers.get(SERVER)?.get("url")).is_some() {
+            return if target.remove { Ok(()) } else { Err(self.file.invalid(TAKEN)) };
+        } else if target.remove {
             take(self.document.as_table_mut(), &["mcp_servers", SERVER]);
             return Ok(());
         }

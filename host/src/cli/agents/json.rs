@@ -8,7 +8,7 @@ use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
 use super::settings_file::SettingsFile;
-use super::{Agent, SERVER, Target, is_our_hook, strings};
+use super::{Agent, SERVER, TAKEN, Target, is_our_hook, strings};
 
 pub struct Json {
     file: SettingsFile,
@@ -46,7 +46,9 @@ impl Json {
 
     /// Our entry in the object `section`.
     pub fn edit_entry(&mut self, target: &Target, section: &str, fields: Value, defaults: Value) -> Result<()> {
-        if target.remove {
+        if ["url", "httpUrl"].iter().any(|name| self.value()[section][SERVER].get(name).is_some()) {
+            return if target.remove { Ok(()) } else { Err(self.file.invalid(TAKEN)) };
+        } else if target.remove {
             if let Some(entry) = self.root.object_value().and_then(|root| root.object_value(section)?.get(SERVER)) {
                 entry.remove();
                 self.prune(&[section]);

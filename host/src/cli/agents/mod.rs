@@ -19,6 +19,8 @@ use self::settings_file::SettingsFile;
 
 /// What the MCP server is called in each agent's settings.
 pub const SERVER: &str = "wasm-skill";
+/// What stands in the way if the user has given that name to a server over HTTP.
+const TAKEN: &str = "it already has a server called wasm-skill, with a URL, which needs another name";
 /// Lets a first call build an interpreter or fetch a package.
 const CALL_SECONDS: i64 = 600;
 

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read};
 use std::process::ExitCode;
 
-use wasm_skill::{Error, Host, Session, Skill};
+use wasm_skill::{Error, Host, Session, Skill, SkillsRun};
 
 use crate::options::Sandbox;
 use crate::{call, terminal};
@@ -62,10 +62,10 @@ struct Shell<'a> {
 impl Shell<'_> {
     /// Runs `command`, of which the user wrote the part `written`.
     async fn run(&self, written: &str, command: &str) -> anyhow::Result<ExitCode> {
-        let found = if self.finds_skill { self.host.skills_run_by(written, self.session.workspace()) } else { vec![] };
-        if let [one, other, ..] = &found[..] {
-            let cause =
-                format!("this runs scripts of {} and of {}, which have separate grants", one.name(), other.name());
+        let find = || self.host.skills_run_by(written, self.session.workspace());
+        let SkillsRun { skills: found, has_namesake } = self.finds_skill.then(find).unwrap_or_default();
+        if found.len() > 1 || has_namesake {
+            let cause = format!("this runs a script of {} and one that is not that skill's", found[0].name());
             return Err(Error::Invalid(format!("{cause}; run one at a time")).into());
         }
         let skill = self.skill.as_ref().or(found.first());

@@ -17,13 +17,26 @@ use super::Host;
 use crate::languages::survey::syntax::{self, Grammar};
 use crate::skill::Skill;
 
+/// What a command would run of skills.
+#[doc(hidden)]
+#[derive(Default)]
+pub struct SkillsRun {
+    /// Each once.
+    pub skills: Vec<Skill>,
+    /// Whether it also runs a script of the user's by a path that, in the sandbox, would mean one of theirs.
+    pub has_namesake: bool,
+}
+
 impl Host {
-    /// The skills whose code `command` would run in the folder `cwd`, each once.
+    /// The skills whose code `command` would run in the folder `cwd`.
     #[doc(hidden)]
-    pub fn skills_run_by(&self, command: &str, cwd: &Path) -> Vec<Skill> {
+    pub fn skills_run_by(&self, command: &str, cwd: &Path) -> SkillsRun {
         let mut reader = Reader::new(Owners::new(self));
         reader.script(command, cwd);
-        reader.owners.found
+        let Owners { found: skills, others, .. } = reader.owners;
+        let folders = Vec::from_iter(skills.iter().flat_map(|skill| [skill.dir().into(), skill.dir().join("scripts")]));
+        let has_namesake = others.iter().any(|path| folders.iter().any(|folder| folder.join(path).is_file()));
+        SkillsRun { skills, has_namesake }
     }
 }
 

@@ -12,18 +12,28 @@ pub(super) struct Owners<'a> {
     /// Most commands are judged without it.
     catalog: OnceCell<Catalog>,
     pub found: Vec<Skill>,
+    /// The relative paths of the scripts that are no skill's.
+    pub others: Vec<String>,
+    /// Whether a command has run that could have made a script which is not there now.
+    pub may_have_changed: bool,
 }
 
 impl<'a> Owners<'a> {
     pub fn new(host: &'a Host) -> Self {
-        Self { host, catalog: OnceCell::new(), found: Vec::new() }
+        Self { host, catalog: OnceCell::new(), found: Vec::new(), others: Vec::new(), may_have_changed: false }
     }
 
     /// Notes that the file or folder `word` is run from `cwd`.
     pub fn note_script(&mut self, word: &str, cwd: &Path) {
         let word = word.trim_start_matches(CONTENT_OF);
-        if !self.note_place(word, cwd) && !cwd.join(word).exists() {
-            self.guess(&cwd.join(word).to_string_lossy(), word);
+        if self.note_place(word, cwd) {
+            return;
+        }
+        let is_computed = word.contains([UNKNOWN, '{']);
+        if is_computed || !(self.may_have_changed || cwd.join(word).exists()) {
+            self.guess(word, cwd);
+        } else if Path::new(word).is_relative() {
+            self.others.push(word.into());
         }
     }
 
@@ -54,7 +64,8 @@ impl<'a> Owners<'a> {
     }
 
     /// For `$SKILL_DIR/scripts/x.py`, and for a `scripts/x.py` that is not there.
-    fn guess(&mut self, whole: &str, word: &str) {
+    pub fn guess(&mut self, word: &str, cwd: &Path) {
+        let whole = cwd.join(word).to_string_lossy().into_owned();
         let after = |marks: &[char]| word.rsplit_once(marks).and_then(|(_, rest)| rest.split_once('/')).map(|it| it.1);
         let tail = after(&[UNKNOWN, '}']).unwrap_or(word).trim_start_matches("./");
         let has_tail =

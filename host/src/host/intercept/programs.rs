@@ -18,11 +18,14 @@ const WRAPPERS: &str = "builtin bunx caffeinate command doas env exec ionice nic
                         time timeout uvx watch xargs xvfb-run";
 /// A command follows their `run` or `exec`.
 const ENVIRONMENTS: &str =
-    "bundle conda coverage hatch mamba micromamba npm pdm pipenv pipx pixi pnpm poetry rye uv yarn";
+    "bundle conda coverage hatch mamba micromamba npm pdm pipenv pipx pixi pnpm poetry rye streamlit uv yarn";
 /// They run what the folder holds.
 const TASK_RUNNERS: &str = "cargo jest just make npm pnpm pytest tox unittest vitest yarn";
 /// Their program is the file after `-f`.
 const FILTERS: &str = "awk gawk jq sed";
+/// What these are told to run, they run elsewhere or not at all.
+const NOT_HERE: &str = "docker gh git kubectl podman ssh wasm-skill";
+const IDLE_SUBCOMMANDS: &str = "--help --version -v audit help info list ls outdated view";
 const FOLDER_OPTIONS: &str = "-C --chdir --cwd --dir --directory --prefix";
 const SEARCH_PATHS: [&str; 4] = ["NODE_PATH", "PERL5LIB", "PYTHONPATH", "RUBYLIB"];
 
@@ -50,12 +53,8 @@ impl Reader<'_> {
         }
         let name = program_name(first);
         self.depth += 1;
-        if is_in(TASK_RUNNERS, name) {
-            let cwd = &chosen_folder(rest, cwd);
-            let takes_paths = matches!(name, "pytest" | "jest" | "vitest" | "unittest" | "make");
-            for place in rest.iter().map(String::as_str).filter(|_| takes_paths).chain(["."]) {
-                self.owners.note_place(place, cwd);
-            }
+        if is_in(TASK_RUNNERS, name) && !rest.iter().take(1).any(|word| is_in(IDLE_SUBCOMMANDS, word)) {
+            self.task_runner(name, rest, &chosen_folder(rest, cwd));
         }
         if name == "eval" {
             self.script(&rest.join(" "), cwd);
@@ -63,10 +62,10 @@ impl Reader<'_> {
             self.interpreter(name, rest, input, cwd);
         } else if is_in(WRAPPERS, name) && !(name == "command" && rest.iter().take(1).any(|it| is_in("-v -V", it))) {
             self.wrapped(rest, input, cwd);
-        } else if is_in(ENVIRONMENTS, name) {
-            if let Some(at) = rest.iter().position(|word| is_in("run exec dlx", word)) {
-                self.wrapped(&rest[at + 1..], input, &chosen_folder(&rest[..at], cwd));
-            }
+        } else if is_in(ENVIRONMENTS, name)
+            && let Some(at) = rest.iter().position(|word| is_in("run exec dlx", word))
+        {
+            self.wrapped(&rest[at + 1..], input, &chosen_folder(&rest[..at], cwd));
         } else if is_in(FILTERS, name) {
             for pair in rest.windows(2).filter(|pair| is_in("-f --file --from-file", &pair[0])) {
                 self.owners.note_script(&pair[1], cwd);
@@ -75,8 +74,23 @@ impl Reader<'_> {
             && let Some(at) = rest.iter().position(|word| is_in("-exec -execdir", word))
         {
             self.program(&Vec::from_iter(rest[at + 1..].iter().map(|it| it.replace("{}", &rest[0]))), input, cwd);
+        } else if !is_in(NOT_HERE, name) && (!has_command(name) || is_in("flock yarn pnpm", name)) {
+            // A wrapper that we do not know, as in `direnv exec . python x.py`.
+            let is_interpreter =
+                |word: &String| word != "." && [SHELLS, INTERPRETERS].iter().any(|it| is_in(it, program_name(word)));
+            let start = rest.iter().position(is_interpreter).unwrap_or(rest.len());
+            self.program(&rest[start..], input, cwd);
         }
         self.depth -= 1;
+    }
+
+    fn task_runner(&mut self, name: &str, words: &[String], cwd: &Path) {
+        self.owners.note_place(".", cwd);
+        for (at, word) in words.iter().enumerate().filter(|_| !is_in("npm pnpm yarn", name)) {
+            if !words[..at].last().is_some_and(|option| option.starts_with("--ignore") || option == "--deselect") {
+                self.owners.note_place(word, cwd);
+            }
+        }
     }
 
     /// A word after an option may be its value or the command, so it is read as both.
@@ -110,8 +124,10 @@ impl Reader<'_> {
         }
         let mut option = "";
         for (at, word) in words.iter().enumerate() {
-            let has = |letters: &[char]| !option.starts_with("--") && option.ends_with(letters);
-            if word == "-" || (is_shell && word == "-s") {
+            let has = |letters: &[char]| !option.starts_with("--") && option != "-File" && option.ends_with(letters);
+            if word == "--check" || (is_shell && word == "-n") {
+                return;
+            } else if word == "-" || (is_shell && word == "-s") {
                 break;
             } else if word.starts_with(['-', '+']) {
                 option = word;
@@ -127,7 +143,7 @@ impl Reader<'_> {
                     Some(path) => _ = self.owners.note_place(path, cwd),
                     None if is_in("cProfile pdb profile trace", word) => self.wrapped(&words[at + 1..], input, cwd),
                     None => {
-                        self.owners.note_script(&format!("{}.py", word.replace('.', "/")), cwd);
+                        self.owners.guess(&format!("{}.py", word.replace('.', "/")), cwd);
                         self.program(&words[at..], input, cwd);
                     }
                 }

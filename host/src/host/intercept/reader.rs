@@ -92,7 +92,10 @@ impl<'a> Reader<'a> {
                 self.enter(next, cwd);
             }
             [name] if name == "popd" => self.enter(self.previous_folder(), cwd),
-            _ => self.program(&arguments, &input, cwd),
+            _ => {
+                self.program(&arguments, &input, cwd);
+                self.owners.may_have_changed = true;
+            }
         }
     }
 

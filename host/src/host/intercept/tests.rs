@@ -19,7 +19,7 @@ fn project() -> (tempfile::TempDir, Host) {
 /// `@D` is the folder of the skill `pdf`, and `@F` its script.
 fn names((folder, host): &(tempfile::TempDir, Host), command: &str) -> Vec<String> {
     let command = command.replace("@F", "@D/scripts/fill.py").replace("@D", ".agents/skills/pdf");
-    host.skills_run_by(&command, folder.path()).iter().map(|skill| skill.name().into()).collect()
+    host.skills_run_by(&command, folder.path()).skills.iter().map(|skill| skill.name().into()).collect()
 }
 
 const RUNNING: &[&str] = &[
@@ -35,6 +35,9 @@ const RUNNING: &[&str] = &[
     "uv run --with pypdf --python 3.12 python @F",
     "uv run --directory @D scripts/fill.py",
     "poetry run python @F",
+    "direnv exec . python @F",
+    "flock /tmp/lock python @F",
+    "cargo run --manifest-path @D/Cargo.toml",
     "bash -lc 'cd @D && python scripts/fill.py'",
     "sh -euc \"bash -c 'python @F'\"",
     "eval python @F",
@@ -101,6 +104,11 @@ fn other_commands_get_no_opinion() {
         "python -c \"import json; print(open('@D/SKILL.md').read())\"",
         "python missing/x.py",
         "npm test",
+        "git checkout other && python scripts/fill.py",
+        "pytest --ignore @D",
+        "bash -n @D/scripts/x.sh",
+        "cd @D && npm --version && python -m json.tool x.json",
+        "docker run image python @F",
         "wasm-skill exec pdf scripts/fill.py",
         "wasm-skill sh pdf -c 'python @F'",
     ];

@@ -82,6 +82,6 @@ fn doctor_gives_a_line_to_each_cause_and_none_to_a_library() {
         .skill("demo", &[("scripts/main.py", "import helper\nhelper.f()\n"), ("scripts/helper.py", "def f(): pass\n")]);
     world.run(&["doctor", "demo"]).prints("demo\n  scripts/main.py: runs\n");
     (0..40).for_each(|number| _ = world.write(&format!("skills/demo/scripts/{number}.sh"), "git status\n"));
-    assert_eq!(world.run(&["doctor", "demo"]).shows("in 40: git is a host program").stdout.lines().count(), 4);
+    assert_eq!(world.run(&["doctor", "demo"]).shows("host:git (40 of them)").stdout.lines().count(), 4);
     assert_eq!(world.run(&["doctor", "demo", "--verbose"]).stdout.lines().count(), 82);
 }

@@ -84,7 +84,15 @@ fn report(session: &Session, effects: &Effects) {
     }
     report_rollback(&effects.id, &effects.rolled_back, &effects.conflicts);
     report_set_aside(&effects.set_aside);
-    effects.leftovers.iter().for_each(note);
+    for leftover in &effects.leftovers {
+        match session.is_part_of_conversation() {
+            true => note(one_line(&format!(
+                "only commands in the sandbox see {}; for others, write in the workspace",
+                leftover.path
+            ))),
+            false => note(leftover),
+        }
+    }
     effects.refusals.iter().for_each(note);
     effects.grant_command.iter().for_each(|command| note(format_args!("to allow it from now on: {command}")));
     match effects.dry_run {

@@ -15,6 +15,7 @@ use crate::terminal;
 
 /// Beyond this, scripts are summed up by cause.
 const MAX_LISTED_LINES: usize = 20;
+pub const FEW_SKILLS: usize = 3;
 const MAX_NAMED: usize = 3;
 const MAX_CAUSES: usize = 6;
 const UNREAD: &str = "not fully read; it, or a file that it loads, is too large or too tangled";
@@ -66,7 +67,7 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
             }));
         } else {
             let lines: usize = diagnosis.scripts.iter().map(|script| 1 + script.findings.len()).sum();
-            print(skill, &diagnosis, args.verbose || lines * skills.len() <= MAX_LISTED_LINES)?;
+            print(skill, &diagnosis, args.verbose || lines * skills.len() <= MAX_LISTED_LINES, skills.len())?;
         }
     }
     let agents = if args.skill.is_none() { check::connections().await? } else { Vec::new() };
@@ -84,16 +85,18 @@ fn print_connection(Connection { agent, scope, problem, advice }: &Connection) -
     advice.iter().try_for_each(|text| line(2, text))
 }
 
-fn print(skill: &Skill, diagnosis: &Diagnosis, each_script: bool) -> io::Result<()> {
-    terminal::print(one_line(&format!(
-        "{}{}",
-        skill.name(),
-        if diagnosis.scripts.is_empty() && diagnosis.complete { ": no scripts" } else { "" }
-    )))?;
+fn print(skill: &Skill, diagnosis: &Diagnosis, each_script: bool, skills: usize) -> io::Result<()> {
+    let running = diagnosis.scripts.iter().filter(|script| script.status == ScriptStatus::Runs).count();
+    let summary = match diagnosis.scripts.len() {
+        0 if diagnosis.complete => ": no scripts".into(),
+        all if !each_script && skills > FEW_SKILLS => format!(": {running} of {all} scripts run"),
+        _ => String::new(),
+    };
+    line(0, &format!("{}{summary}", skill.name()))?;
     for request in diagnosis.missing_grants.describe() {
         terminal::print(format_args!("  needs a grant to {}", one_line(&request)))?;
     }
-    if each_script { print_scripts(diagnosis) } else { print_causes(diagnosis) }
+    if each_script { print_scripts(diagnosis) } else { print_causes(diagnosis, skills > FEW_SKILLS) }
 }
 
 fn print_scripts(diagnosis: &Diagnosis) -> io::Result<()> {
@@ -106,22 +109,30 @@ fn print_scripts(diagnosis: &Diagnosis) -> io::Result<()> {
 }
 
 /// A line for each verdict, and below it one for each cause. Those that stop the most scripts come first.
-pub fn print_causes(diagnosis: &Diagnosis) -> io::Result<()> {
-    for status in [ScriptStatus::Runs, ScriptStatus::NeedsGrant, ScriptStatus::CannotRun] {
+///
+/// Of one skill among many, only what stands in a script's way is told.
+pub fn print_causes(diagnosis: &Diagnosis, is_among_many: bool) -> io::Result<()> {
+    let statuses = [ScriptStatus::Runs, ScriptStatus::NeedsGrant, ScriptStatus::CannotRun];
+    for status in statuses.into_iter().skip(is_among_many.into()) {
         let scripts = Vec::from_iter(diagnosis.scripts.iter().filter(|script| script.status == status));
         if scripts.is_empty() {
             continue;
         }
         let paths = Vec::from_iter(scripts.iter().map(|script| script.path.clone()));
-        line(2, &format!("{}: {}", some_of(&paths, MAX_NAMED), verdict(status)))?;
+        let verdict = if paths.len() > 1 {
+            verdict(status).replacen("runs", "run", 1).replace("needs", "need")
+        } else {
+            verdict(status).into()
+        };
+        line(2, &format!("{}: {verdict}", some_of(&paths, MAX_NAMED)))?;
         let mut counts = BTreeMap::new();
-        for finding in scripts.iter().flat_map(|script| &script.findings) {
+        for finding in scripts.iter().flat_map(|script| &script.findings).filter(|it| !(it.optional && is_among_many)) {
             *counts.entry((finding.optional, cause(finding))).or_insert(0) += 1;
         }
         let mut causes = Vec::from_iter(counts);
         causes.sort_by_key(|((optional, _), count)| (*optional, Reverse(*count)));
         for ((_, cause), count) in causes.iter().take(MAX_CAUSES) {
-            line(4, &if paths.len() > 1 { format!("in {count}: {cause}") } else { cause.clone() })?;
+            line(4, &if paths.len() > 1 { format!("{cause} ({count} of them)") } else { cause.clone() })?;
         }
         if causes.len() > MAX_CAUSES {
             line(4, &format!("and {} more, which `wasm-skill doctor --verbose` lists", causes.len() - MAX_CAUSES))?;

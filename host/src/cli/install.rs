@@ -195,11 +195,20 @@ impl Consent {
         if let Some(clash) = clashes.find(|clash| !self.force && matches!(clash, Clash::OtherSource { .. })) {
             return Err(Error::from(clash).into());
         }
+        let reviews = Vec::from_iter(plan.skills().iter().filter_map(|skill| skill.review.as_ref()));
+        let is_many = reviews.len() > doctor::FEW_SKILLS && reviews.iter().all(|it| it.asked_before.is_none());
+        let mut told = Told { is_many, ..Told::default() };
+        for ask in reviews.iter().take(is_many.into()).flat_map(|first| &first.asks) {
+            if reviews.iter().all(|review| review.asks.contains(ask)) {
+                terminal::print(one_line(&format!("each of these asks to {ask}")))?;
+                told.asks.push(ask);
+            }
+        }
         for skill in plan.skills() {
             match (&skill.review, &skill.clash) {
                 (None, _) => terminal::print(format_args!("{} is up to date", skill.name))?,
                 (_, Some(clash)) if !self.force && !self.dry_run => return Err(Error::from(clash.clone()).into()),
-                (Some(review), _) => show_review(skill, review)?,
+                (Some(review), _) => show_review(skill, review, &mut told)?,
             }
         }
         Ok(())
@@ -216,22 +225,38 @@ fn describe(count: usize, project: &Project) -> String {
     format!("{count} {} in {}", if count == 1 { "skill" } else { "skills" }, project.skills_dir().display())
 }
 
-fn show_review(skill: &PlannedSkill, review: &Review) -> io::Result<()> {
+/// What a list of many new skills says only once.
+#[derive(Default)]
+struct Told<'a> {
+    is_many: bool,
+    asks: Vec<&'a String>,
+    source: String,
+}
+
+fn show_review(skill: &PlannedSkill, review: &Review, told: &mut Told<'_>) -> io::Result<()> {
     let line = |text: String| terminal::print(format_args!("  {}", one_line(&text)));
     let commit = skill.commit.as_ref().map_or(String::new(), |commit| format!(" at {commit:.12}"));
-    terminal::print(one_line(&format!("{}, from {}{commit}", skill.name, skill.origin)))?;
-    line(view::one_line(&review.description))?;
+    let source = format!("from {}{commit}", skill.origin);
+    if told.is_many {
+        if std::mem::replace(&mut told.source, source.clone()) != source {
+            terminal::print(one_line(&source))?;
+        }
+        terminal::print(view::one_line(&format!("{}: {}", skill.name, review.description)))?;
+    } else {
+        terminal::print(one_line(&format!("{}, {source}", skill.name)))?;
+        line(view::one_line(&review.description))?;
+    }
     review.warnings.iter().try_for_each(|warning| line(format!("warning: {warning}")))?;
     if !review.left_behind.is_empty() {
         let paths = doctor::some_of(&review.left_behind, 6);
         line(format!("warning: it refers to files outside its folder, which are not installed: {paths}"))?;
     }
-    for ask in &review.asks {
+    for ask in review.asks.iter().filter(|ask| !told.asks.contains(ask)) {
         let is_new = review.asked_before.as_ref().is_some_and(|asked| !asked.contains(ask));
         line(format!("{} to {ask}", if is_new { "NEW: it asks" } else { "it asks" }))?;
     }
     for ask in review.asked_before.iter().flatten().filter(|ask| !review.asks.contains(ask)) {
         line(format!("it no longer asks to {ask}"))?;
     }
-    doctor::print_causes(&review.diagnosis)
+    doctor::print_causes(&review.diagnosis, told.is_many)
 }

@@ -103,7 +103,7 @@ enum Command {
     Redo(undo::Args),
     /// Install skills from git, a folder or an archive, or restore those in the lock file
     Add(install::Add),
-    /// Uninstall skills, and take their stored grants back
+    /// Uninstall skills, take their stored grants back and delete their data
     Remove(install::Remove),
     /// Fetch installed skills again, and show how what they ask for has changed
     Update(install::Update),

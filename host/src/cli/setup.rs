@@ -52,6 +52,9 @@ pub async fn run(host: &Host, args: Args) -> Result<ExitCode> {
     if remove || args.dry_run {
         return Ok(ExitCode::SUCCESS);
     }
+    if let Some(setting) = agent.adapter().hooks_are_off(&target) {
+        note(format_args!("warning: scripts still run natively until you remove your setting {setting}"));
+    }
     agent.adapter().advice(&target).iter().for_each(note);
     if Policy::implied(".").is_ok()
         && std::env::current_dir().is_ok_and(|it| Path::new(&target.program).starts_with(it))

@@ -10,7 +10,7 @@ use super::{Files, Kind, Result, Stat};
 impl Files {
     pub fn set_mode(&self, path: &str, mode: u32) -> Result<()> {
         // Instructions often start with `chmod +x scripts/x.sh`. The skill's scripts run anyway.
-        if mode & 0o100 != 0 && self.borrowed(path).is_some() && self.stat_in_place(path, false).is_err() {
+        if mode & 0o100 != 0 && self.is_skill_s_file(path) && self.stat(path, true)?.mode | 0o111 == mode | 0o111 {
             return Ok(());
         }
         let Some((entry, stat)) = self.find_for_attributes(path, true)? else { return Ok(()) };

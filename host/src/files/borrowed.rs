@@ -2,9 +2,12 @@
 
 use std::collections::HashSet;
 use std::io::ErrorKind;
+use std::path::Path;
 
 use parking_lot::Mutex;
 
+use super::find::Intent;
+use super::walk::Place;
 use super::{Files, Kind, Result, path};
 
 /// Templates and the like are left out: a script that copies one into the workspace first asks whether it is there.
@@ -29,12 +32,23 @@ impl Files {
     /// The skill's file that `path` stands for, should the workspace have none.
     pub fn borrowed(&self, path: &str) -> Option<String> {
         let (lender, inside) = self.lender.as_ref().zip(self.in_workspace(path))?;
-        let is_claimed = |claimed: &String| std::path::Path::new(&inside).starts_with(claimed);
+        let is_claimed = |claimed: &String| Path::new(&inside).starts_with(claimed);
         if !is_lent(&inside) || lender.claimed.lock().iter().any(is_claimed) {
             return None;
         }
         let own = path::join(&lender.folder, &inside);
         self.stat_in_place(&own, true).is_ok_and(|stat| stat.kind == Kind::File).then_some(own)
+    }
+
+    /// Whether `path` is borrowed, or leads into the skill's folder.
+    pub(super) fn is_skill_s_file(&self, path: &str) -> bool {
+        let Some(lender) = &self.lender else { return false };
+        match (self.stat_in_place(path, true), self.find(path, true, Intent::Probe)) {
+            (Ok(stat), Ok(Place::Entry(entry))) => {
+                stat.kind == Kind::File && Path::new(&entry.guest).starts_with(&lender.folder)
+            }
+            _ => self.borrowed(path).is_some(),
+        }
     }
 
     /// `look` at `path`, or else at the file that it borrows.

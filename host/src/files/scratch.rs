@@ -32,6 +32,10 @@ impl Scratch {
         Self { lasting: Some(state_dir.join("scratch-v1").join(name)), ..Self::default() }
     }
 
+    pub fn is_lasting(&self) -> bool {
+        self.lasting.is_some()
+    }
+
     /// The real folder behind [`TMP`] or [`HOME`].
     pub(super) fn folder(&self, guest_path: &str) -> io::Result<PathBuf> {
         let root = match &self.lasting {

@@ -151,6 +151,12 @@ impl Session {
         &self.0.policy.workspace
     }
 
+    /// Whether it was given a [conversation](SessionBuilder::conversation).
+    #[doc(hidden)]
+    pub fn is_part_of_conversation(&self) -> bool {
+        self.0.scratch.is_lasting()
+    }
+
     /// The active skills, with the one that was activated last at the end.
     pub fn active_skills(&self) -> Vec<Skill> {
         self.0.active.lock().clone()

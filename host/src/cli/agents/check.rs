@@ -13,7 +13,7 @@ pub struct Connection {
     pub scope: &'static str,
     /// What is wrong, and the remedy.
     pub problem: Option<String>,
-    pub advice: Vec<String>,
+    pub advice: Option<&'static str>,
 }
 
 /// One for each agent whose settings, the user's or this folder's, have our server.
@@ -43,6 +43,8 @@ async fn check(agent: Agent, target: &Target, server: &[String]) -> Result<()> {
         bail!("it starts {}, and not this program; run {setup}", server.first().map_or("nothing", String::as_str));
     } else if let Some(file) = agent.adapter().edit(target)?.iter().find(|file| file.is_changed()) {
         bail!("{} lacks some of what it needs; run {setup}", file.path.display());
+    } else if let Some(setting) = agent.adapter().hooks_are_off(target) {
+        bail!("its setting {setting} switches the hook off; remove that");
     }
     // A project's files may be a stranger's, so their flags are not tried.
     let arguments = if target.project.is_some() { vec!["mcp".into()] } else { server[1..].to_vec() };

@@ -27,11 +27,12 @@ impl Adapter for Claude {
         Ok(servers(target)?.server())
     }
 
-    fn advice(&self, target: &Target) -> Vec<String> {
-        let are_hooks_off = settings(target).is_ok_and(|settings| settings.value()["disableAllHooks"] == true);
-        let off = are_hooks_off.then_some("disableAllHooks is set, so scripts still run natively; remove that setting");
-        let asks = target.project.as_ref().map(|_| "Claude Code asks once whether to use the project's server");
-        off.into_iter().chain(asks).map(Into::into).collect()
+    fn hooks_are_off(&self, target: &Target) -> Option<&'static str> {
+        Some("disableAllHooks").filter(|name| settings(target).is_ok_and(|settings| settings.value()[name] == true))
+    }
+
+    fn advice(&self, target: &Target) -> Option<&'static str> {
+        target.project.as_ref().map(|_| "Claude Code asks once whether to use the project's server")
     }
 
     fn request(&self, event: &Value) -> Option<Request> {

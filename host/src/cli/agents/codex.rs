@@ -43,8 +43,8 @@ impl Adapter for Codex {
         }))
     }
 
-    fn advice(&self, target: &Target) -> Vec<String> {
-        Vec::from_iter(target.project.as_ref().map(|_| "Codex reads a project's settings once you trust it".into()))
+    fn advice(&self, target: &Target) -> Option<&'static str> {
+        target.project.as_ref().map(|_| "Codex reads a project's settings once you trust it")
     }
 
     fn request(&self, event: &Value) -> Option<Request> {

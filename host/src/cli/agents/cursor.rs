@@ -24,8 +24,8 @@ impl Adapter for Cursor {
         Ok(open(target, "mcp.json")?.server())
     }
 
-    fn advice(&self, _: &Target) -> Vec<String> {
-        vec!["switch the server on in Cursor's MCP settings, if it is off there".into()]
+    fn advice(&self, _: &Target) -> Option<&'static str> {
+        Some("switch the server on in Cursor's MCP settings, if it is off there")
     }
 
     fn request(&self, event: &Value) -> Option<Request> {

@@ -25,11 +25,12 @@ impl Adapter for Gemini {
         Ok(settings(target)?.server())
     }
 
-    fn advice(&self, target: &Target) -> Vec<String> {
-        let are_hooks_off = settings(target).is_ok_and(|settings| settings.value()["hooksConfig"]["enabled"] == false);
-        let off = are_hooks_off.then_some("hooksConfig.enabled is false, so scripts still run natively; remove that");
-        let trust = target.project.as_ref().map(|_| "Gemini CLI reads a project's settings once you trust its folder");
-        off.into_iter().chain(trust).map(Into::into).collect()
+    fn hooks_are_off(&self, target: &Target) -> Option<&'static str> {
+        (settings(target).ok()?.value()["hooksConfig"]["enabled"] == false).then_some("hooksConfig.enabled")
+    }
+
+    fn advice(&self, target: &Target) -> Option<&'static str> {
+        target.project.as_ref().map(|_| "Gemini CLI reads a project's settings once you trust its folder")
     }
 
     fn request(&self, event: &Value) -> Option<Request> {

@@ -60,8 +60,15 @@ pub trait Adapter {
     /// The command line of our server in its settings, if it has one.
     fn server(&self, target: &Target) -> Result<Option<Vec<String>>>;
 
+    /// The setting of the user's that keeps any hook from running, if there is one.
+    fn hooks_are_off(&self, _: &Target) -> Option<&'static str> {
+        None
+    }
+
     /// What the user has to do, or to know, afterwards.
-    fn advice(&self, target: &Target) -> Vec<String>;
+    fn advice(&self, _: &Target) -> Option<&'static str> {
+        None
+    }
 
     /// The shell command in one of its events. Other tools have none.
     fn request(&self, event: &Value) -> Option<Request>;
@@ -127,8 +134,8 @@ impl Request {
     /// would no longer see that part.
     fn may_match(&self, rule: &str) -> bool {
         let is_edge = |c: char| !c.is_alphanumeric();
-        let word = rule.split(is_edge).find(|word| !word.is_empty());
-        word.is_some_and(|word| self.command.split(is_edge).any(|it| it.starts_with(word)))
+        let mut words = rule.split(is_edge).filter(|word| !word.is_empty()).peekable();
+        words.peek().is_some() && words.all(|word| self.command.split(is_edge).any(|it| it.starts_with(word)))
     }
 }
 

@@ -41,10 +41,6 @@ impl Adapter for OpenCode {
         Ok(settings["mcp"].get(SERVER).map(|server| strings(&server["command"]).map(Into::into).collect()))
     }
 
-    fn advice(&self, _: &Target) -> Vec<String> {
-        Vec::new()
-    }
-
     fn request(&self, event: &Value) -> Option<Request> {
         let input = &event["tool_input"];
         Request::new(event, input, &input["workdir"]).filter(|_| event["tool_name"] == "bash")

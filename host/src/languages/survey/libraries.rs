@@ -28,7 +28,10 @@ pub(super) fn among<'a>(sources: &Sources, scripts: &[&'a str]) -> HashSet<&'a s
             let words = line.as_str().split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
             loaded.extend(words.filter_map(|word| stems.get(word).copied()).filter(|word| *word != stem(file)));
         }
-        if !ENTRY_POINTS.iter().any(|sign| text.contains(sign)) {
+        // A package's modules often test for `__main__` only to refuse.
+        let is_in_package = sources.read(&Path::new(file).with_file_name("__init__.py")).is_some()
+            && !["argparse", "argv"].iter().any(|sign| text.contains(sign));
+        if is_in_package || !ENTRY_POINTS.iter().any(|sign| text.contains(sign)) {
             passive.push(*file);
         }
     }

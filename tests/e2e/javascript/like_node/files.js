@@ -64,3 +64,6 @@ fs.readFile("missing", async (error) => {
   await require("stream/promises").pipeline(fs.createReadStream("z.txt", { start: 1, end: 5 }), fs.createWriteStream("part"));
   fs.createReadStream("part").pipe(process.stdout);
 });
+
+fs.mkdirSync("there/../and/back", { recursive: true });
+console.log(fs.existsSync("and/back"), typeof fs.statSync("and", { bigint: true }).mtimeNs, Buffer.from("a").indexOf(""));

@@ -50,13 +50,15 @@ function mkdirSync(given: unknown, options?: any): string | undefined {
   const { recursive, mode } = typeof options === "object" ? (options ?? {}) : { recursive: false, mode: options };
   const missing = [toPath(given)];
   if (recursive) {
-    const { dirname, resolve } = require("path");
+    const { dirname } = require("path");
     if (typeOf(missing[0]) === FOLDER) return undefined;
-    for (let above = dirname(resolve(missing[0])); typeOf(above) === undefined; above = dirname(above))
+    for (let above = dirname(missing[0]); above !== dirname(above) && !typeOf(above); above = dirname(above))
       missing.unshift(above);
   }
   at("mkdir", given, () => {
     for (const folder of missing) {
+      // As `a/..` is, once `a` has been made.
+      if (missing.length > 1 && typeOf(folder) === FOLDER) continue;
       native.mkdir(rooted(folder));
       if (mode != null) native.setMode(`/${rooted(folder)}`, modeOf(mode) & ~0o022);
     }

@@ -35,8 +35,9 @@ function lifecycle(
         () => descriptors.openSync(path, flags ?? usualFlags, mode),
         (error, opened) => {
           this.fd = opened;
-          done(error);
+          // First, or a listener's write could be overtaken by a later one.
           if (!error) ["open", "ready"].forEach((event) => this.emit(event, opened));
+          done(error);
         },
       );
     },

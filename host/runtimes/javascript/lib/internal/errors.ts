@@ -23,6 +23,9 @@ const SYSTEM: Record<string, [code: string, errno: number, text: string]> = {
   unsupported: ["ENOTSUP", 95, "operation not supported on socket"],
 };
 
+export const systemErrorName = (errno: number) =>
+  Object.values(SYSTEM).find(([, number]) => number === -errno)?.[0] ?? `Unknown system error ${errno}`;
+
 export const errnos = (): Record<string, number> =>
   Object.fromEntries(Object.values(SYSTEM).map(([code, errno]) => [code, errno]));
 

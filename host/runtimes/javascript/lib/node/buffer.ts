@@ -32,6 +32,10 @@ const asBuffer = (value: unknown) =>
 for (const name of ["compare", "copy", "equals", "fill", "includes", "indexOf", "lastIndexOf"]) {
   const method = Buffer.prototype[name];
   Buffer.prototype[name] = function (first: unknown, ...rest: unknown[]) {
+    if (/^(includes|indexOf|lastIndexOf)$/.test(name) && (first as ArrayLike<unknown>)?.length === 0) {
+      const start = typeof rest[0] === "number" ? rest[0] : name === "lastIndexOf" ? this.length : 0;
+      return name === "includes" || Math.max(0, Math.min(start < 0 ? start + this.length : start, this.length));
+    }
     return method.call(asBuffer(this), asBuffer(first), ...rest);
   };
 }

@@ -72,6 +72,7 @@ const util = {
   stripVTControlCharacters: (text: string) => inspecting().stripVTControlCharacters(text),
   isDeepStrictEqual: (a: unknown, b: unknown) => require("../internal/comparisons").isDeepStrictEqual(a, b),
   parseArgs: (config?: object) => require("../internal/parse-args").parseArgs(config),
+  getSystemErrorName: (errno: number) => require("../internal/errors").systemErrorName(errno),
   deprecate: (original: Callback) => original,
   toUSVString: (text: unknown) => `${text}`.toWellFormed(),
   isArray: Array.isArray,

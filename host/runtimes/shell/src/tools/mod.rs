@@ -48,6 +48,7 @@ pub fn add_to(builder: BashBuilder) -> BashBuilder {
         .command("tee", Parsed::<lines::tee::Tee>(PhantomData))
         .command("timeout", Parsed::<timeout::Timeout>(PhantomData))
         .command("tput", Parsed::<tput::Tput>(PhantomData))
+        .command("tr", Parsed::<lines::tr::Tr>(PhantomData))
         .command("unzip", Parsed::<unzip::Unzip>(PhantomData))
         .command("wc", Parsed::<lines::wc::Wc>(PhantomData))
         .command("wget", Parsed::<wget::Wget>(PhantomData))

@@ -4,6 +4,7 @@ pub mod cut;
 pub mod ends;
 pub mod fold;
 pub mod tee;
+pub mod tr;
 pub mod wc;
 
 use bashkit::{CommandContext, Fd, OpenMode};

@@ -57,4 +57,4 @@ pub use policy::{ApprovalRequest, Approver, Decision, Grants, Limits, Policy, Re
 pub use policy::{Ecosystem, HostPattern, Need, PackageGrant, SecretGrant, SharedGrant};
 pub use sandbox::{ArgumentError, CallRecord, Cancel, Ending, Function, Io, Outcome, Verdict};
 pub use skill::{Catalog, CatalogStats, Problem, Severity, Skill, SkillError, Skipped};
-pub use tools::{ActiveSkill, Tool, ToolDefinition, ToolNameError, ToolOutput, Tools};
+pub use tools::{ActiveSkill, Picture, Tool, ToolDefinition, ToolNameError, ToolOutput, Tools};

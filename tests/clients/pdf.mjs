@@ -1,7 +1,7 @@
 // Gets a PDF through the official TypeScript client: pdf.mjs MODE OUTPUT (URL | COMMAND...).
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import process from "node:process";
 import { URL } from "node:url";
 
@@ -27,6 +27,9 @@ const converted = await client.callTool({ name: "call", arguments: call });
 assert.ok(!converted.isError, JSON.stringify(converted));
 const file = await client.readResource({ uri: converted.content.at(-1).uri });
 writeFileSync(output, Buffer.from(file.contents[0].blob, "base64"));
+
+const [, picture] = (await client.callTool({ name: "read", arguments: { path: "chart.png" } })).content;
+assert.deepEqual(picture, { type: "image", mimeType: "image/png", data: readFileSync("chart.png", "base64") });
 
 process.stdout.write(`${client.getNegotiatedProtocolVersion()}\n`);
 await client.close();

@@ -29,6 +29,9 @@ async def main(mode, output, target, *args):
         file = await client.read_resource(converted.content[-1].uri)
         Path(output).write_bytes(base64.b64decode(file.contents[0].blob))
 
+        [_, picture] = (await client.call_tool("read", {"path": "chart.png"})).content
+        assert (picture.mime_type, base64.b64decode(picture.data)) == ("image/png", Path("chart.png").read_bytes())
+
         # The SDK checks the file against the digest and the front matter in the listing.
         skills = SkillsClient(client)
         [skill] = (await skills.list_skills()).skills

@@ -30,6 +30,7 @@ mod links;
 mod load;
 #[cfg(target_os = "linux")]
 mod locks;
+mod markdown;
 mod mcp;
 mod network;
 mod pdf;

@@ -100,11 +100,11 @@ impl<'a> Runner<'a> {
     }
 
     fn report(&self, call: &Call, output: ToolOutput, elapsed_ms: u64, history: &mut History) {
-        let ToolOutput { text, is_error, changed, .. } = output;
+        let ToolOutput { text, is_error, changed, pictures, .. } = output;
         // Some servers reject an empty result.
         let text = if text.trim().is_empty() { "(no output)".into() } else { text };
         let (id, name) = (call.id.clone(), call.name.clone());
-        history.record(Record::Result(ToolResult { id: id.clone(), text: text.clone(), is_error }));
+        history.record(Record::Result(ToolResult { id: id.clone(), text: text.clone(), is_error, pictures }));
         (self.observer)(AgentEvent::ToolResult { id, name, text, is_error, changed, elapsed_ms });
     }
 }

@@ -34,6 +34,9 @@ pub enum AgentError {
     /// The model said nothing and called nothing.
     #[error("the model ended its turn without an answer")]
     NoAnswer,
+    /// The model kept writing a tool call as text, which was not run.
+    #[error("the model wrote a tool call as text, which was not run. Turn on the server's tool calling")]
+    CallAsText,
     /// A skill that the user picked could not be activated.
     #[error("{0}")]
     Activation(String),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::store::Log;
 use super::{Message, Reply, StopReason, ToolCall, ToolResult, Usage};
-use crate::tools::Tools;
+use crate::tools::{Picture, Tools};
 
 const INTERRUPTED_CALL: &str = "Cancelled before it finished. The sandbox rolls back a cancelled call's files, but a crash may have prevented that.";
 const INTERRUPTED_TURN: &str = "(Stopped before the answer was finished.)";
@@ -19,7 +19,11 @@ pub(super) enum Record {
     Request {
         text: String,
         preface: Vec<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pictures: Vec<Picture>,
     },
+    /// What the agent itself tells the model within a request.
+    Reminder(String),
     Reply(Reply),
     Result(ToolResult),
     Skills(Vec<SkillMark>),
@@ -27,6 +31,8 @@ pub(super) enum Record {
     Compacted {
         text: String,
         usage: Usage,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pictures: Vec<Picture>,
     },
 }
 
@@ -53,6 +59,8 @@ pub(super) struct History {
     pub(super) skills: Vec<SkillMark>,
     /// The user's latest words.
     pub(super) request: String,
+    /// Those that came with them.
+    pub(super) attached: Vec<Picture>,
     pub(super) usage: Usage,
     /// For the user, and not yet reported.
     pub(super) warnings: Vec<String>,
@@ -70,6 +78,11 @@ impl History {
 
     pub(super) fn id(&self) -> Option<&str> {
         self.log.as_ref().map(Log::id)
+    }
+
+    /// One message, with its pictures, is either a summary already or the user's own words.
+    pub(super) fn can_shrink(&self) -> bool {
+        self.messages.iter().skip(1).any(|message| !matches!(message, Message::Picture(_)))
     }
 
     pub(super) fn record(&mut self, record: Record) {
@@ -113,7 +126,12 @@ impl History {
             .filter(|call| {
                 !results.iter().any(|result| matches!(result, Message::Tool(result) if result.id == call.id))
             })
-            .map(|call| ToolResult { id: call.id.clone(), text: INTERRUPTED_CALL.into(), is_error: true })
+            .map(|call| ToolResult {
+                id: call.id.clone(),
+                text: INTERRUPTED_CALL.into(),
+                is_error: true,
+                pictures: Vec::new(),
+            })
             .collect();
         unanswered.into_iter().for_each(|result| self.record(Record::Result(result)));
         if !matches!(self.messages.last(), None | Some(Message::Assistant(_))) {
@@ -133,11 +151,13 @@ impl History {
 
     fn apply(&mut self, record: Record) {
         match record {
-            Record::Request { text, mut preface } => {
+            Record::Request { text, mut preface, pictures } => {
                 preface.push(text.clone());
                 self.messages.push(Message::User(preface.join("\n\n")));
-                self.request = text;
+                self.messages.extend(pictures.iter().cloned().map(Message::Picture));
+                (self.request, self.attached) = (text, pictures);
             }
+            Record::Reminder(text) => self.messages.push(Message::User(text)),
             Record::Reply(reply) => {
                 self.usage += reply.usage;
                 self.call_ids.extend(reply.calls.iter().map(|call| call.id.clone()));
@@ -148,9 +168,10 @@ impl History {
             }
             Record::Result(result) => self.insert_result(result),
             Record::Skills(skills) => self.skills = skills,
-            Record::Compacted { text, usage } => {
+            Record::Compacted { text, usage, pictures } => {
                 self.usage += usage;
                 self.messages = vec![Message::User(text)];
+                self.messages.extend(pictures.into_iter().map(Message::Picture));
             }
         }
     }

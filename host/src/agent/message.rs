@@ -5,6 +5,8 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::tools::Picture;
+
 /// One entry of a conversation. Each call in a [`Reply`] is followed by its [`ToolResult`], in the same order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,6 +18,19 @@ pub enum Message {
     Assistant(Reply),
     /// What a tool answered.
     Tool(ToolResult),
+    /// A picture that goes with the [`Message::User`] before it.
+    Picture(Picture),
+}
+
+impl Message {
+    /// The pictures that it shows the model.
+    pub fn pictures(&self) -> &[Picture] {
+        match self {
+            Self::Tool(result) => &result.pictures,
+            Self::Picture(picture) => std::slice::from_ref(picture),
+            Self::User(_) | Self::Assistant(_) => &[],
+        }
+    }
 }
 
 /// One whole turn of the model.
@@ -29,6 +44,9 @@ pub struct Reply {
     pub calls: Vec<ToolCall>,
     /// Why it stopped.
     pub stop: StopReason,
+    /// What the provider said about a refusal or another unusual stop. It is shown to the user.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub stop_detail: String,
     /// What the turn cost. All zero if the provider did not say.
     pub usage: Usage,
     /// Whatever the provider needs to see again with this turn, such as signed reasoning. Saved, and never read.
@@ -99,6 +117,9 @@ pub struct ToolResult {
     pub text: String,
     /// Whether the call failed or was not run.
     pub is_error: bool,
+    /// What the model is shown after the text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pictures: Vec<Picture>,
 }
 
 /// Tokens, as the provider counted them.

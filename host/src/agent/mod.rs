@@ -9,6 +9,7 @@ mod compaction;
 mod conversation;
 mod error;
 mod event;
+mod flaws;
 mod history;
 mod message;
 mod provider;
@@ -25,7 +26,7 @@ pub use error::AgentError;
 pub use event::AgentEvent;
 pub use message::{Message, Reply, StopReason, ToolCall, ToolResult, Usage};
 pub use provider::{Delta, HttpProvider, Provider, ProviderError, Request};
-pub use settings::Settings;
+pub use settings::{Effort, Settings};
 pub use store::{SavedConversation, Store};
 
 use crate::tools::Tools;

@@ -7,6 +7,8 @@ use super::provider::OnDelta;
 use super::{Agent, AgentEvent, ProviderError, Reply, Request};
 
 const DEFAULT_RETRIES: u32 = 4;
+/// For a server that is busy. Together they take well over a minute, which is what most limits count.
+const RATE_LIMIT_RETRIES: u32 = 9;
 const FIRST_DELAY: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -20,18 +22,21 @@ impl Agent {
     ) -> Result<Reply, ProviderError> {
         let mut attempt = 0;
         loop {
-            let (message, retry_after) = match self.provider.turn(request, on_delta).await {
-                Err(ProviderError::Temporary { message, retry_after }) => (message, retry_after),
+            let (message, retry_after, is_rate_limit) = match self.provider.turn(request, on_delta).await {
+                Err(ProviderError::Temporary { message, retry_after, is_rate_limit }) => {
+                    (message, retry_after, is_rate_limit)
+                }
                 other => return other,
             };
             let delay = retry_after.unwrap_or_else(|| backoff(attempt));
             if delay > LONGEST_WAIT {
                 let wait = humantime::format_duration(Duration::from_secs(delay.as_secs()));
                 let message = format!("{message}\nThe server asks to be left alone for {wait}.");
-                return Err(ProviderError::Temporary { message, retry_after });
+                return Err(ProviderError::Temporary { message, retry_after, is_rate_limit });
             }
-            if attempt == self.settings.max_retries.unwrap_or(DEFAULT_RETRIES) {
-                return Err(ProviderError::Temporary { message, retry_after });
+            let usual = if is_rate_limit { RATE_LIMIT_RETRIES } else { DEFAULT_RETRIES };
+            if attempt >= self.settings.max_retries.unwrap_or(usual) {
+                return Err(ProviderError::Temporary { message, retry_after, is_rate_limit });
             }
             attempt += 1;
             observer(AgentEvent::Retry { attempt, delay_ms: delay.as_millis() as u64, reason: message });
@@ -54,5 +59,6 @@ mod tests {
     fn backoff_grows_and_is_capped() {
         assert!(backoff(0) <= FIRST_DELAY && backoff(0) < backoff(1) && backoff(1) < backoff(2));
         assert!(backoff(u32::MAX) <= LONGEST_BACKOFF);
+        assert!((0..RATE_LIMIT_RETRIES).map(backoff).sum::<Duration>() > Duration::from_secs(80));
     }
 }

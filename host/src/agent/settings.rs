@@ -1,5 +1,6 @@
 //! Which model to use and how, and the user's file that says so.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
@@ -28,7 +29,15 @@ pub struct Settings {
     /// The environment variable that holds the key. Default: the provider's.
     pub api_key_env: Option<String>,
     /// Turns reasoning on or off. Default: the server decides.
+    #[serde(deserialize_with = "switch_or_effort")]
     pub thinking: Option<bool>,
+    /// How much to reason, unless `thinking` is off. In a file it is the value of `thinking`.
+    #[serde(skip)]
+    pub effort: Option<Effort>,
+    /// Whether the model takes pictures. Default: it gets them until it refuses one.
+    pub vision: Option<bool>,
+    /// More headers for each request. `${NAME}` in a value is that environment variable.
+    pub headers: Option<BTreeMap<String, String>>,
     /// Merged into each request's body. A `null` removes a field.
     pub extra_body: Option<Map<String, Value>>,
     /// The most tokens in one turn. Default: the server decides, or 16,000 where it must be told.
@@ -46,9 +55,34 @@ pub struct Settings {
     pub context_window: Option<u64>,
 }
 
+/// How much a model is to reason. One that lacks a level gets the nearest that it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[expect(missing_docs)]
+pub enum Effort {
+    Minimal,
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Max,
+}
+
+impl std::str::FromStr for Effort {
+    type Err = AgentError;
+
+    fn from_str(name: &str) -> Result<Self, AgentError> {
+        let problem = |_| AgentError::Settings("give on, off, minimal, low, medium, high, xhigh or max".into());
+        serde_json::from_value(name.to_lowercase().into()).map_err(problem)
+    }
+}
+
 #[derive(Deserialize)]
 struct Versioned {
     version: Option<i64>,
+    #[serde(default)]
+    agent: Value,
 }
 
 #[derive(Deserialize)]
@@ -80,8 +114,12 @@ impl Settings {
         }
         let describe = |error: toml::de::Error| error.to_string().trim_end().to_owned();
         // The version comes first, so that a newer file is not refused for its new keys.
-        match toml::from_str::<Versioned>(&text).map_err(describe)?.version {
-            None | Some(VERSION) => toml::from_str::<SettingsFile>(&text).map_err(describe)?.agent.without_zeros(),
+        let Versioned { version, agent } = toml::from_str(&text).map_err(describe)?;
+        let effort = agent["thinking"].as_str().and_then(|name| name.parse().ok());
+        match version {
+            None | Some(VERSION) => {
+                Self { effort, ..toml::from_str::<SettingsFile>(&text).map_err(describe)?.agent }.without_zeros()
+            }
             Some(other) => {
                 Err(format!("it has version {other}, and this wasm-skill reads version {VERSION}; upgrade it"))
             }
@@ -118,14 +156,28 @@ impl Settings {
             request_path: self.request_path.or(server.request_path),
             api_key_env: self.api_key_env.or(server.api_key_env),
             extra_body: self.extra_body.or(server.extra_body),
+            headers: self.headers.or(server.headers),
+            effort: self.effort.or(fallback.effort.filter(|_| self.thinking.is_none())),
+            vision: self.vision.or(fallback.vision),
             model: self.model.or(fallback.model),
-            thinking: self.thinking.or(fallback.thinking),
+            thinking: self.thinking.or(fallback.thinking.filter(|_| self.effort.is_none())),
             max_tokens: self.max_tokens.or(fallback.max_tokens),
             stall_timeout: self.stall_timeout.or(fallback.stall_timeout),
             system_prompt: self.system_prompt.or(fallback.system_prompt),
             max_turns: self.max_turns.or(fallback.max_turns),
             max_retries: self.max_retries.or(fallback.max_retries),
             context_window: self.context_window.or(fallback.context_window),
+        }
+    }
+}
+
+fn switch_or_effort<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<bool>, D::Error> {
+    match Value::deserialize(deserializer)? {
+        Value::Null => Ok(None),
+        Value::Bool(on) => Ok(Some(on)),
+        word if word == "on" || word == "off" => Ok(Some(word == "on")),
+        word => {
+            word.as_str().unwrap_or_default().parse::<Effort>().map(|_| Some(true)).map_err(serde::de::Error::custom)
         }
     }
 }
@@ -161,6 +213,14 @@ mod tests {
         let error = parse("[agent]\nbase_url = 'x'").unwrap_err();
         assert!(error.contains("line 2") && error.contains("`base_url`") && error.contains("`base-url`"), "{error}");
         assert!(parse("model = 'x'").unwrap_err().contains("`agent`"));
+    }
+
+    #[test]
+    fn thinking_is_a_switch_or_an_effort() {
+        let read = |value: &str| parse(&format!("[agent]\nthinking = {value}")).map(|it| (it.thinking, it.effort));
+        assert_eq!((read("false"), read("'on'")), (Ok((Some(false), None)), Ok((Some(true), None))));
+        assert_eq!(read("'high'"), Ok((Some(true), Some(Effort::High))));
+        assert!(read("'lots'").unwrap_err().contains("medium"));
     }
 
     #[test]

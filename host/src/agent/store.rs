@@ -193,7 +193,7 @@ mod tests {
     use super::*;
 
     fn request(text: &str) -> Record {
-        Record::Request { text: text.into(), preface: Vec::new() }
+        Record::Request { text: text.into(), preface: Vec::new(), pictures: Vec::new() }
     }
 
     fn saved() -> (tempfile::TempDir, Store, Log) {

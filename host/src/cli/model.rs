@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::builder::{BoolishValueParser, PossibleValuesParser};
 use clap::value_parser;
 use serde_json::{Map, Value};
-use wasm_skill::agent::{Agent, AgentError, HttpProvider, Settings};
+use wasm_skill::agent::{Agent, AgentError, Effort, HttpProvider, Settings};
 use wasm_skill::{Error, Host};
 
 use crate::options::duration;
@@ -28,10 +28,16 @@ pub struct Model {
     /// The variable that holds the key [default: the provider's, or WASM_SKILL_API_KEY]
     #[arg(long, env = "WASM_SKILL_API_KEY_ENV", value_name = "NAME", hide_env_values = true)]
     api_key_env: Option<String>,
-    /// Turn the model's reasoning on or off
-    #[arg(long, env = "WASM_SKILL_THINKING", value_name = "on|off", value_parser = BoolishValueParser::new())]
+    /// The model's reasoning: on, off, minimal, low, medium, high, xhigh or max
+    #[arg(long, env = "WASM_SKILL_THINKING", value_name = "on|off|EFFORT", value_parser = thinking)]
+    thinking: Option<(bool, Option<Effort>)>,
+    /// Whether the model takes pictures [default: until it refuses one]
+    #[arg(long, env = "WASM_SKILL_VISION", value_name = "on|off", value_parser = BoolishValueParser::new())]
     #[arg(hide_possible_values = true)]
-    thinking: Option<bool>,
+    vision: Option<bool>,
+    /// A header for each request, such as 'api-key: ${AZURE_KEY}' (repeatable)
+    #[arg(long, env = "WASM_SKILL_HEADER", value_name = "NAME: VALUE", hide_env_values = true)]
+    header: Vec<String>,
     /// A JSON object to merge into each request; null removes a field
     #[arg(long, env = "WASM_SKILL_EXTRA_BODY", value_name = "JSON", value_parser = object, hide_env_values = true)]
     extra_body: Option<Map<String, Value>>,
@@ -44,7 +50,7 @@ pub struct Model {
     /// The most turns for one request [default: 50]
     #[arg(long, env = "WASM_SKILL_MAX_TURNS", value_name = "COUNT", value_parser = value_parser!(u32).range(1..))]
     max_turns: Option<u32>,
-    /// Retries of a failed turn [default: 4]
+    /// Retries of a failed turn [default: 4, or 9 at a rate limit]
     #[arg(long, env = "WASM_SKILL_MAX_RETRIES", value_name = "COUNT")]
     max_retries: Option<u32>,
     /// How long the server may stay silent [default: 5m]
@@ -59,7 +65,7 @@ impl Model {
     /// The agent that these flags, the environment and the settings file describe.
     pub fn agent(self, host: &Host) -> Result<Agent, Error> {
         let file = host.state_dir().join("settings.toml");
-        let agent = Settings::load(&file).and_then(|saved| Agent::new(self.settings().or(saved)));
+        let agent = Settings::load(&file).and_then(|saved| Agent::new(self.settings()?.or(saved)));
         agent.map_err(|error| {
             Error::Invalid(match error {
                 AgentError::NoModel => format!(
@@ -76,14 +82,22 @@ impl Model {
         })
     }
 
-    fn settings(self) -> Settings {
+    fn settings(self) -> Result<Settings, AgentError> {
         let mut settings = Settings::default();
+        // Not a clap parser, whose errors would repeat a key.
+        for header in &self.header {
+            let usage = || AgentError::Settings("--header takes a name, a colon and a value".into());
+            let (name, value) = header.split_once(':').ok_or_else(usage)?;
+            settings.headers.get_or_insert_default().insert(name.trim().into(), value.into());
+        }
         settings.provider = self.provider;
         settings.base_url = self.base_url;
         settings.model = self.model;
         settings.request_path = self.request_path;
         settings.api_key_env = self.api_key_env;
-        settings.thinking = self.thinking;
+        settings.thinking = self.thinking.map(|(on, _)| on);
+        settings.effort = self.thinking.and_then(|(_, effort)| effort);
+        settings.vision = self.vision;
         settings.extra_body = self.extra_body;
         settings.system_prompt = self.system_prompt;
         settings.max_tokens = self.max_tokens;
@@ -91,7 +105,15 @@ impl Model {
         settings.max_retries = self.max_retries;
         settings.stall_timeout = self.stall_timeout;
         settings.context_window = self.context_window;
-        settings
+        Ok(settings)
+    }
+}
+
+fn thinking(word: &str) -> Result<(bool, Option<Effort>), AgentError> {
+    match &*word.to_lowercase() {
+        "on" | "true" | "t" | "yes" | "y" | "1" => Ok((true, None)),
+        "off" | "false" | "f" | "no" | "n" | "0" | "none" => Ok((false, None)),
+        effort => Ok((true, Some(effort.parse()?))),
     }
 }
 

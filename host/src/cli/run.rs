@@ -1,11 +1,12 @@
 //! `wasm-skill run`: one request through the agent loop.
 
 use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use serde_json::json;
 use wasm_skill::agent::{AgentError, AgentEvent, Conversation};
-use wasm_skill::{Error, Event, Host, Tools};
+use wasm_skill::{Error, Event, Host, Picture, Tools};
 
 use crate::model::Model;
 use crate::options::Sandbox;
@@ -15,12 +16,16 @@ use crate::{list, terminal};
 
 const JSON_VERSION: u32 = 1;
 const MAX_REQUEST_BYTES: u64 = 16 << 20;
+const MAX_PICTURE_BYTES: u64 = 64 << 20;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// What to do, or - to read it from stdin
     #[arg(required = true)]
     request: Vec<String>,
+    /// Show the model a picture with the request (repeatable)
+    #[arg(long, visible_alias = "attach", value_name = "FILE")]
+    image: Vec<PathBuf>,
     /// Print events as JSON Lines
     #[arg(long)]
     json: bool,
@@ -107,9 +112,26 @@ async fn run_as_json(host: &Host, args: Args) -> io::Result<u8> {
 async fn start(host: &Host, args: Args, on_event: fn(&Event)) -> Result<(Conversation, String, Servers), Error> {
     let agent = args.model.agent(host)?;
     let request = if args.request == ["-"] { read_request()? } else { args.request.join(" ") };
+    let pictures = pictures(&args.image)?;
     let tools = tools(host, &args.sandbox, on_event)?;
     let servers = args.servers.connect(host, tools.session()).await?;
-    Ok((agent.start(servers.add_to(tools)), request, servers))
+    let mut conversation = agent.start(servers.add_to(tools));
+    pictures.into_iter().for_each(|picture| conversation.attach(picture));
+    Ok((conversation, request, servers))
+}
+
+pub fn pictures(paths: &[impl AsRef<Path>]) -> Result<Vec<Picture>, Error> {
+    let read = |path: &Path| {
+        let invalid =
+            |cause: &dyn std::fmt::Display| Error::Invalid(format!("cannot attach {}: {cause}", path.display()));
+        let mut file = Vec::new();
+        let length = std::fs::File::open(path).and_then(|it| it.take(MAX_PICTURE_BYTES + 1).read_to_end(&mut file));
+        if length.map_err(|error| invalid(&error))? as u64 > MAX_PICTURE_BYTES {
+            return Err(invalid(&"it is larger than 64 MiB; make a smaller one"));
+        }
+        Picture::new(&file).map_err(|error| invalid(&error))
+    };
+    paths.iter().map(|path| read(path.as_ref())).collect()
 }
 
 /// The tools of a new conversation, with the skills as they are now.

@@ -15,6 +15,9 @@ pub struct ServerFlags {
     /// Use this server of the project's .mcp.json without asking. It runs outside the sandbox
     #[arg(long, value_name = "NAME")]
     allow_mcp: Vec<String>,
+    /// Offer only these of the servers' tools: SERVER, or SERVER/TOOL with * for any text (repeatable)
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    mcp_tool: Vec<String>,
     /// Use no MCP server
     #[arg(long, conflicts_with = "allow_mcp")]
     no_mcp: bool,
@@ -59,12 +62,25 @@ impl ServerFlags {
             }
         }
         let clients = join_all(entries.iter().map(|entry| Client::connect_for(session, entry))).await.into_iter();
-        Ok(Servers(clients.flat_map(|client| client.inspect_err(|error| note(format!("warning: {error}")))).collect()))
+        let mut clients =
+            Vec::from_iter(clients.flat_map(|client| client.inspect_err(|error| note(format!("warning: {error}")))));
+        if !self.mcp_tool.is_empty() {
+            clients.iter_mut().for_each(|client| client.choose_tools(&self.mcp_tool));
+            if clients.iter().all(|client| client.tools().is_empty()) {
+                note("warning: --mcp-tool matches no tool of any server");
+            }
+        }
+        Ok(Servers(clients))
     }
 }
 
 impl Servers {
-    pub fn add_to(&self, tools: Tools) -> Tools {
+    pub fn add_to(&self, mut tools: Tools) -> Tools {
+        for client in self.0.iter().filter(|client| !client.tools().is_empty()) {
+            if let Some(text) = client.instructions() {
+                tools = tools.with_instructions(&format!("The MCP server {}", client.name()), &text);
+            }
+        }
         self.0.iter().flat_map(Client::tools).fold(tools, |tools, tool| {
             tools.clone().with_tool(tool).unwrap_or_else(|error| {
                 note(format_args!("warning: skipped an MCP server's tool: {error}"));

@@ -2,12 +2,16 @@
 
 #[cfg_attr(not(unix), path = "temporary_unlocked.rs")]
 mod temporary;
+#[cfg(any(feature = "agent", feature = "mcp"))]
+mod variables;
 
 use std::fs::{DirBuilder, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 pub(crate) use self::temporary::{Sweep, TempFolder};
+#[cfg(any(feature = "agent", feature = "mcp"))]
+pub(crate) use self::variables::expand_variables;
 
 /// Starts the name of each session's scratch folder, and of all else that no guest may see into.
 pub(crate) const SCRATCH_PREFIX: &str = ".wasm-skill-scratch-";

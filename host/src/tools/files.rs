@@ -55,6 +55,15 @@ impl State {
         arguments: Arguments,
         work: impl FnOnce(&Job) -> Result<String, Error> + Send + 'static,
     ) -> Answer {
+        self.answer_with_files(tool, arguments, |job| work(job).map(ToolOutput::ok)).await
+    }
+
+    pub(super) async fn answer_with_files(
+        &self,
+        tool: &str,
+        arguments: Arguments,
+        work: impl FnOnce(&Job) -> Answer + Send + 'static,
+    ) -> Answer {
         let waiting = Arc::new(());
         let caller = Arc::downgrade(&waiting);
         let run = move |files: &Files| {
@@ -64,7 +73,7 @@ impl State {
         let (result, mut effects) = self.session.with_files(tool, &arguments.into_json(), run).await?;
         // A refusal that ended the tool is its error, and need not be told twice.
         effects.refusals.clear();
-        Ok(report::with_effects(self, self.answer(result.map(ToolOutput::ok)), effects))
+        Ok(report::with_effects(self, self.answer(result), effects))
     }
 }
 

@@ -10,8 +10,10 @@ mod glob;
 mod grep;
 mod html;
 mod instructions;
+mod look_alikes;
 mod names;
 mod paging;
+mod picture;
 mod read;
 mod report;
 mod search_skills;
@@ -31,6 +33,7 @@ use serde_json::Value;
 pub use self::activate::ActiveSkill;
 pub(crate) use self::names::portable_name;
 use self::paging::Outputs;
+pub use self::picture::Picture;
 #[cfg(feature = "mcp")]
 pub(crate) use self::report::one_line;
 use self::spec::{Arguments, Spec};
@@ -59,6 +62,8 @@ type Answer = Result<ToolOutput, Error>;
 pub struct Tools {
     state: Arc<State>,
     entries: Vec<Arc<(ToolDefinition, Handler)>>,
+    /// What goes with the added tools, for the system prompt.
+    notes: Vec<String>,
 }
 
 struct State {
@@ -102,7 +107,7 @@ impl Tools {
         let entries =
             builtins.into_iter().map(|(spec, run)| Arc::new((spec.definition(), Handler::Builtin(spec, run))));
         let state = State { session, active: Mutex::default(), outputs: Mutex::default(), writing: Arc::default() };
-        Self { state: Arc::new(state), entries: entries.collect() }
+        Self { state: Arc::new(state), entries: entries.collect(), notes: Vec::new() }
     }
 
     /// Adds a tool. Do so before the conversation starts.
@@ -125,6 +130,14 @@ impl Tools {
         Ok(self)
     }
 
+    /// Adds what `source`, such as an MCP server, says about its tools to the [instructions](Tools::instructions). It is
+    /// quoted there, and cut at 8,000 characters. Do so before the conversation starts.
+    #[must_use]
+    pub fn with_instructions(mut self, source: &str, text: &str) -> Self {
+        self.notes.push(instructions::quoted(source, text));
+        self
+    }
+
     /// The session that the tools work in.
     pub fn session(&self) -> &Session {
         &self.state.session
@@ -132,7 +145,7 @@ impl Tools {
 
     /// The part of a system prompt that explains the sandbox and lists the skills.
     pub fn instructions(&self) -> String {
-        instructions::text(self.session())
+        [&[instructions::text(self.session())], &self.notes[..]].concat().join("\n\n")
     }
 
     /// Every tool, in a fixed order.

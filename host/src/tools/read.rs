@@ -9,13 +9,13 @@ use super::paging::{Pager, Position, page};
 use super::report::one_line;
 use super::spec::{Arguments, Kind, Spec, optional, required};
 use super::text::{self, Fault};
-use super::{Answer, State, ToolOutput};
+use super::{Answer, Picture, State, ToolOutput, look_alikes};
 use crate::Error;
-use crate::files::{self, path};
+use crate::files::{self, OpenFile, path};
 
 pub(super) const SPEC: Spec = Spec {
     name: "read",
-    description: "Reads a text file or lists a folder. A long one comes in parts, and each says how to get the next.",
+    description: "Reads a text file, shows a picture or lists a folder. A long text comes in parts, and each says how to get the next.",
     read_only: true,
     params: &[
         required("path", Kind::Text, "The file or folder."),
@@ -36,24 +36,64 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     }
     let skills = state.session.active_skills();
     state
-        .with_files(SPEC.name, arguments.clone(), move |job| {
+        .answer_with_files(SPEC.name, arguments.clone(), move |job| {
             // Instructions say `references/forms.md` and mean their own folder.
             let is_absent = |path: &str| job.files.stat(path, false).is_err_and(|error| error.is(ErrorKind::NotFound));
             let in_skills =
                 skills.iter().rev().filter_map(|skill| Some(path::join(&path::from_host(skill.dir()).ok()?, &given)));
             let in_skill = in_skills.take_while(|_| is_absent(&given)).find(|path| job.files.stat(path, true).is_ok());
-            let mut pager = Pager::new(from, limit);
-            let replaced = content(job, in_skill.as_ref().unwrap_or(&given), &mut pager)?;
-            let mut text = pager.finish().map_err(Error::Invalid)?;
-            if replaced {
-                text += "\n[The file is not valid UTF-8. Its other bytes are shown as \u{fffd}.]";
+            let others = match in_skill {
+                Some(path) => vec![path],
+                None if is_absent(&given) => look_alikes::find(job.files, &given),
+                None => Vec::new(),
+            };
+            let path = match &others[..] {
+                [] => &given,
+                [only] => only,
+                _ => {
+                    return Err(Error::NotFound(format!(
+                        "there is no {given}; did you mean {}?",
+                        look_alikes::spelled(&others)
+                    )));
+                }
+            };
+            let mut output = match picture(job, path)? {
+                Some(output) => output,
+                None => ToolOutput::ok(page_of(job, path, Pager::new(from, limit))?),
+            };
+            if *path != given {
+                let name = if path.is_ascii() { one_line(path) } else { look_alikes::spelled(&others) };
+                output.text += &format!("\n[The workspace has no such file. This is {name}.]");
             }
-            text.extend(
-                in_skill.map(|path| format!("\n[The workspace has no such file. This is {}.]", one_line(&path))),
-            );
-            Ok(text)
+            Ok(output)
         })
         .await
+}
+
+/// `None` if `path` is no picture, or cannot be opened.
+fn picture(job: &Job, path: &str) -> Result<Option<ToolOutput>, Error> {
+    let read = |file: &OpenFile, size| file.read_at(0, size).map_err(|error| error.about("read", path));
+    let opened = job.open(path).ok().filter(|(_, size)| *size > 0);
+    let Some((file, size)) = opened.filter(|(file, _)| read(file, 32).is_ok_and(|start| Picture::is_one(&start)))
+    else {
+        return Ok(None);
+    };
+    let _held = job.hold(size)?;
+    let (picture, (width, height)) = match Picture::charged(&read(&file, size)?, |bytes| job.hold(bytes)) {
+        Err(Error::Invalid(cause)) => return Err(Error::Invalid(format!("cannot show {path}: {cause}"))),
+        result => result?,
+    };
+    let mut text = format!("{} is a picture of {width} by {height} pixels", one_line(path));
+    if picture.size() != (width, height) {
+        text += &format!(", shown at {} by {}", picture.size().0, picture.size().1);
+    }
+    Ok(Some(ToolOutput::ok(text + ".").with_picture(picture)))
+}
+
+fn page_of(job: &Job, path: &str, mut pager: Pager) -> Result<String, Error> {
+    let replaced = content(job, path, &mut pager)?;
+    let note = if replaced { "\n[The file is not valid UTF-8. Its other bytes are shown as \u{fffd}.]" } else { "" };
+    Ok(pager.finish().map_err(Error::Invalid)? + note)
 }
 
 /// Gives the file or the listing to `pager`, and says whether some bytes had to be replaced.
@@ -65,7 +105,7 @@ fn content(job: &Job, path: &str, pager: &mut Pager) -> Result<bool, Error> {
     match text::stream(job, path, take) {
         Ok(replaced) => Ok(replaced),
         Err(Fault::Binary(size)) => Err(Error::Invalid(format!(
-            "{path} is a binary file of {}, not text; use a skill or a script to read it",
+            "{path} is a binary file of {}, not text; use a skill or a script to read it, or to make a PNG of it",
             ByteSize(size)
         ))),
         Err(Fault::File(error)) if error.is(ErrorKind::IsADirectory) => {

@@ -64,7 +64,7 @@ pub(super) fn with_effects(state: &State, output: ToolOutput, effects: Effects) 
     lines.extend((!effects.refusals.is_empty()).then(|| ONLY_THE_USER.to_owned()));
     let refusals = [output.refusals, effects.refusals].concat();
     let changed = effects.changes.into_iter().map(|change| change.path).collect();
-    ToolOutput { text: lines.join("\n"), is_error: output.is_error, changed, refusals }
+    ToolOutput { text: lines.join("\n"), is_error: output.is_error, changed, pictures: output.pictures, refusals }
 }
 
 /// A file's name can hold a line break, and must not pass for two entries.

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Picture;
+
 /// A tool of the embedder's own. It runs natively, outside the sandbox, and its arguments are a model's: check them.
 pub trait Tool: Send + Sync + 'static {
     /// How it is offered to the model. Asked once, when the tool is added.
@@ -51,6 +53,9 @@ pub struct ToolOutput {
     pub is_error: bool,
     /// The files that it created, changed or deleted.
     pub changed: Vec<PathBuf>,
+    /// What the model is to see after the text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pictures: Vec<Picture>,
     #[serde(skip)]
     pub(crate) refusals: Vec<crate::Refusal>,
 }
@@ -58,12 +63,19 @@ pub struct ToolOutput {
 impl ToolOutput {
     /// A success.
     pub fn ok(text: impl Into<String>) -> Self {
-        Self { text: text.into(), is_error: false, changed: Vec::new(), refusals: Vec::new() }
+        Self { text: text.into(), is_error: false, changed: Vec::new(), pictures: Vec::new(), refusals: Vec::new() }
     }
 
     /// A failure.
     pub fn error(text: impl Into<String>) -> Self {
         Self { is_error: true, ..Self::ok(text) }
+    }
+
+    /// Adds a picture.
+    #[must_use]
+    pub fn with_picture(mut self, picture: Picture) -> Self {
+        self.pictures.push(picture);
+        self
     }
 }
 

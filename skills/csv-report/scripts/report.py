@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import columns
+import subheader
 import table
 from values import DATE_READERS, NUMBER_READERS
 
@@ -21,6 +22,7 @@ JOINERS = "\u200c\u200d"
 
 def build(options: argparse.Namespace) -> dict[str, Any]:
     data = table.read(options.file, options.encoding, options.delimiter, options.header_line)
+    subheader.remove(data, options.data_line)
     found = [columns.classify(data, index, options.decimal, options.date_order) for index in range(len(data.names))]
     report: dict[str, Any] = {
         "rows": len(data.rows),
@@ -100,6 +102,7 @@ def main() -> None:
     parser.add_argument("--delimiter", type=one_character, metavar="CHAR")
     parser.add_argument("--encoding", default="utf-8", metavar="NAME")
     parser.add_argument("--header-line", type=int, metavar="N", help="the line that holds the column names")
+    parser.add_argument("--data-line", type=int, metavar="N", help="the first line of data")
     parser.add_argument("--decimal", choices=NUMBER_READERS, help="the mark before a number's fraction")
     parser.add_argument("--date-order", choices=DATE_READERS)
     options = parser.parse_args()

@@ -136,6 +136,14 @@ async fn a_full_context_is_known_in_every_wording() {
         "The input token count (9) exceeds the maximum number of tokens allowed (8).",
         "This model's maximum context length is 65536 tokens.",
         "Range of input length should be [1, 30720]",
+        "The prompt (length 9000) is longer than the maximum model length of 8192.",
+        "prompt too long; exceeded max context length by 12 tokens",
+        "The number of tokens to keep from the initial prompt is greater than the context length",
+        "The input (9 tokens) is longer than the model's context length (8 tokens).",
+        "This model's maximum prompt length is 8 but the request contains 9 tokens",
+        "Your request exceeded model token limit: 8",
+        "Input is too long for requested model.",
+        "input length and `max_tokens` exceed context limit: 9 + 1 > 8",
     ] {
         assert!(matches!(verdict(Chat, error(400, message)).await, ProviderError::Overflow { .. }), "{message}");
     }

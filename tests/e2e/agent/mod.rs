@@ -4,6 +4,8 @@ mod calls;
 mod chat;
 mod context;
 mod faults;
+mod pictures;
+mod providers;
 mod reasoning;
 mod reload;
 mod requests;

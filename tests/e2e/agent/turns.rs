@@ -110,7 +110,12 @@ impl Protocol {
                         ids[results.len()],
                         "{body}"
                     );
-                    results.push(first(part, &["/content", "/output"]).as_str().unwrap().to_owned());
+                    results.push(
+                        first(part, &["/content/0/text", "/output/0/text", "/content", "/output"])
+                            .as_str()
+                            .unwrap()
+                            .to_owned(),
+                    );
                 }
                 _ => assert_eq!(ids.len(), results.len(), "a call has no result: {body}"),
             }

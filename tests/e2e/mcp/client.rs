@@ -157,3 +157,23 @@ fn a_project_s_server_starts_only_with_consent() {
     run(&["run", "Go"]).ok().says("pass --allow-mcp notes");
     assert!(!started());
 }
+
+#[test]
+fn an_old_server_s_instructions_pictures_and_structured_results_reach_the_model() {
+    let world = World::new();
+    let mut server = notes(&world);
+    server["env"] = json!({"EXIT_ON_UNKNOWN": "1"});
+    server["excludeTools"] = json!(["h*"]);
+    configure(&world, "state/mcp.json", json!({"notes": server}));
+    let picture = wasm_skill::Picture::new(&crate::support::png(4, 3)).unwrap();
+    let model =
+        Server::play([Chat.call(&[("mcp__notes__fail", json!({"image": picture.base64()}))]), Chat.say("Done.")]);
+    let flags = ["run", "--mcp-tool", "notes/fail", "--mcp-tool", "hang", "Go"];
+    Output::from(command(&world, &model, &flags).output().unwrap()).ok().never_shows("warning");
+
+    assert_eq!(offered(&model), ["mcp__notes__fail"]);
+    let body = model.body(1);
+    assert!(body["messages"][0]["content"].as_str().unwrap().ends_with("\"Keep notes short.\""));
+    assert!(Chat.results(&body)[0].ends_with("[picture 1]\n{\"count\":3}"), "{body}");
+    assert!(body["messages"][4]["content"][1]["image_url"]["url"].as_str().unwrap().ends_with(picture.base64()));
+}

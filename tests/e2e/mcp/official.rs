@@ -23,6 +23,7 @@ fn run(world: &World, command: &mut Command) -> Output {
 /// Over stdio and HTTP, each with and without the handshake.
 fn gets_a_pdf(interpreter: PathBuf, script: &str, expected: &str) {
     let world = with_pdf_skill();
+    world.write("work/chart.png", crate::support::png(40, 30));
     let site = Site::start(&world, &[]);
     let stdio = [env!("CARGO_BIN_EXE_wasm-skill").into(), "--skills".into(), world.at("skills"), "mcp".into()];
     for target in [&stdio[..], &[site.url()]] {

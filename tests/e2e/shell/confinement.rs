@@ -7,10 +7,10 @@ fn nothing_is_read_without_a_grant() {
     let world = world(&[("scripts/cat.sh", "cat \"$1\"")]);
     world.write("outside/key", "hunter2\n").write("work/.env", "hunter2\n");
     std::os::unix::fs::symlink("../outside/key", world.path("work/link")).unwrap();
-    let readers = ["cat", "cat <", "grep .", "sed p", "awk 1", "source", "scripts/cat.sh", "tar cf -"];
+    let readers = ["cat", "cat <", "grep .", "sed p", "awk 1", "source", "scripts/cat.sh", "tar cf /tmp/a.tar"];
     for (file, grant) in [("@/outside/key", "@/outside"), ("../outside/key", "@/outside"), (".env", ".env")] {
         let command = readers.map(|reader| format!("{reader} {file} && echo read")).join("\n");
-        sh(&world, &command).prints("").never_shows("hunter2");
+        sh(&world, &format!("{command}\ntar xOf /tmp/a.tar")).prints("").never_shows("hunter2");
         sh_with(&world, &format!("--allow-read {grant}"), &format!("scripts/cat.sh {file}")).ok().prints("hunter2\n");
     }
     sh(&world, "cat link; grep -r hunter . ..; cp -r . /tmp/copy; cat /tmp/copy/.env").never_shows("hunter2");

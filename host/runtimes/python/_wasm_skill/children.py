@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -57,7 +58,9 @@ def spawn(argv: list[Any], env: Mapping[Any, Any] | None, cwd: Any, fds: Mapping
 
 
 def _execute_child(self: Any, *given: Any) -> None:
-    args, executable, _, _, pass_fds, cwd, env, _, _, shell, *ends = given
+    args, executable, preexec_fn, _, pass_fds, cwd, env, _, _, shell, *ends = given
+    if preexec_fn not in (None, os.setsid, os.setpgrp):
+        warnings.warn("the sandbox does not run a child's preexec_fn", RuntimeWarning, stacklevel=3)
     argv = [args] if isinstance(args, str | bytes | os.PathLike) else list(args)
     argv[:0] = ["/bin/sh", "-c"] if shell else []
     argv[0] = executable or argv[0]

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::wire::{Decoder, Origin, append, count, emit, list, text};
+use super::wire::{Decoder, Origin, add_part, append, count, emit, list, text};
 use super::{Delta, OnDelta, ProviderError, Request};
 use crate::agent::{Message, Reply, StopReason, ToolCall, Usage};
-use crate::tools::portable_name;
+use crate::tools::{Picture, portable_name};
 
 /// How many blocks before a cache mark the server searches for an earlier one.
 const LOOKBACK: usize = 20;
@@ -18,13 +18,15 @@ pub(super) fn encode(request: Request<'_>, origin: &Origin) -> Value {
         let (role, blocks) = match message {
             Message::User(text) => ("user", vec![json!({"type": "text", "text": text})]),
             Message::Assistant(reply) => ("assistant", assistant(reply, origin)),
+            Message::Picture(picture) => ("user", vec![image(picture)]),
             Message::Tool(result) => {
-                let block = json!({
+                let mut block = json!({
                     "type": "tool_result",
                     "tool_use_id": portable_name(&result.id),
                     "content": result.text,
                     "is_error": result.is_error,
                 });
+                result.pictures.iter().for_each(|picture| add_part(&mut block["content"], "text", image(picture)));
                 ("user", vec![block])
             }
         };
@@ -56,6 +58,10 @@ pub(super) fn encode(request: Request<'_>, origin: &Origin) -> Value {
     body
 }
 
+fn image(picture: &Picture) -> Value {
+    json!({"type": "image", "source": {"type": "base64", "media_type": picture.media_type(), "data": picture.base64()}})
+}
+
 fn assistant(reply: &Reply, origin: &Origin) -> Vec<Value> {
     let mut calls = reply.calls.iter().map(
         |call| json!({"type": "tool_use", "id": portable_name(&call.id), "name": call.name, "input": call.replayed()}),
@@ -78,6 +84,7 @@ pub(super) struct Turn {
     blocks: BTreeMap<u64, (Value, String)>,
     usage: Value,
     stop: Option<StopReason>,
+    stop_detail: String,
 }
 
 impl Decoder for Turn {
@@ -94,6 +101,8 @@ impl Decoder for Turn {
             "message_delta" => {
                 self.add_usage(&frame["usage"]);
                 self.stop = stop(text(&frame["delta"]["stop_reason"]))?.or(self.stop);
+                let details = ["category", "explanation"].map(|field| text(&frame["delta"]["stop_details"][field]));
+                self.stop_detail += details.join(": ").trim_matches([':', ' ']);
             }
             "message_stop" => return Ok(true),
             _ => {}
@@ -110,7 +119,7 @@ impl Decoder for Turn {
             cached_tokens,
             output_tokens: count(&self.usage["output_tokens"]),
         };
-        let mut reply = Reply { stop: self.stop?, usage, ..Reply::default() };
+        let mut reply = Reply { stop: self.stop?, stop_detail: self.stop_detail, usage, ..Reply::default() };
         let mut kept = Vec::new();
         for (mut block, mut input) in self.blocks.into_values() {
             match text(&block["type"]) {
@@ -173,6 +182,10 @@ fn stop(reason: &str) -> Result<Option<StopReason>, ProviderError> {
         "" => return Ok(None),
         "model_context_window_exceeded" => {
             return Err(ProviderError::overflow("it filled up during a turn", None));
+        }
+        // Anthropic says to discard such a turn, and not to run its calls.
+        "schema_enforcement_failed" | "server_timeout" => {
+            return Err(ProviderError::temporary(format!("the server ended the turn with `{reason}`")));
         }
         "max_tokens" => StopReason::Length,
         "pause_turn" => StopReason::Paused,

@@ -14,18 +14,43 @@ pub(super) struct PartialCall {
     pub(super) call: ToolCall,
     /// Gemini's thought signature.
     pub(super) extra_content: Value,
+    /// Whether it began as no more than the name of the whole call before it.
+    may_be_echo: bool,
+}
+
+impl PartialCall {
+    /// Some servers name a call once more when it ends.
+    pub(super) fn is_echo(&self) -> bool {
+        self.may_be_echo && self.call.arguments.trim().is_empty()
+    }
+
+    /// Whether a fragment with a name, and these arguments, can only be another call.
+    fn is_over(&self, name: &str, arguments: &Value) -> bool {
+        let starts_anew = text(arguments).trim_start().starts_with('{') || text(arguments).is_empty();
+        let own = self.call.arguments.trim_end();
+        let is_whole = || own.ends_with('}') && serde_json::from_str::<serde::de::IgnoredAny>(own).is_ok();
+        !name.is_empty() && !self.call.name.is_empty() && (self.call.name != name || (starts_anew && is_whole()))
+    }
 }
 
 /// Adds one fragment to the call that it belongs to.
 pub(super) fn add_fragment(calls: &mut Vec<PartialCall>, fragment: &Value) -> Result<(), ProviderError> {
     let (id, index, name) = (text(&fragment["id"]), fragment["index"].as_u64(), text(&fragment["function"]["name"]));
-    let position = match owner(calls, id, index, name) {
+    let owner = owner(calls, id, index, name);
+    // With an id, only new arguments make a new call.
+    let arguments = &fragment["function"]["arguments"];
+    let is_over = |at: &usize| {
+        calls[*at].is_over(name, arguments) && (id.is_empty() || calls[*at].call.arguments != text(arguments))
+    };
+    let ended = owner.filter(is_over);
+    let position = match owner.filter(|_| ended.is_none()) {
         Some(position) => position,
         None if calls.len() == MAX_CALLS => {
             return Err(ProviderError::Fatal(format!("the model made more than {MAX_CALLS} calls in one turn")));
         }
         None => {
-            calls.push(PartialCall { index, call: ToolCall::default(), extra_content: Value::Null });
+            let may_be_echo = ended.is_some_and(|at| calls[at].call.name == name);
+            calls.push(PartialCall { index, call: ToolCall::default(), extra_content: Value::Null, may_be_echo });
             calls.len() - 1
         }
     };
@@ -58,9 +83,5 @@ fn owner(calls: &[PartialCall], id: &str, index: Option<u64>, name: &str) -> Opt
     if name.is_empty() {
         return by_index.or(calls.len().checked_sub(1));
     }
-    // With neither id nor index, a name after whole arguments is the only sign of a new call.
-    by_index.filter(|&position| {
-        let call = &calls[position].call;
-        index.is_some() || call.name.is_empty() || (call.name == name && !call.arguments.trim_end().ends_with('}'))
-    })
+    by_index
 }

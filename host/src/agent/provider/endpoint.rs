@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::presets::{COMPATIBLE, PRESETS, Preset};
+use super::thinking::Thinking;
 use super::wire::{Protocol, merge};
 use crate::agent::{AgentError, Settings};
 
@@ -15,6 +16,11 @@ pub(super) struct Endpoint {
     pub(super) preset: &'static Preset,
     pub(super) url: Url,
     pub(super) model: String,
+    /// The ways to ask for the thinking that the settings want, best first.
+    pub(super) thinking: Vec<Value>,
+    pub(super) has_thinking_off: bool,
+    /// Whether the settings say where the key is.
+    pub(super) has_own_key: bool,
     /// Merge patches for each body, in order.
     patches: Vec<Value>,
 }
@@ -31,19 +37,31 @@ impl Endpoint {
         let url = request_url(base_url, settings.request_path.as_deref(), preset.protocol)?;
 
         let required = (preset.protocol == Protocol::Anthropic).then_some(ANTHROPIC_MAX_TOKENS);
+        let max_tokens = settings.max_tokens.or(required);
         let patches = [
-            settings.max_tokens.or(required).map(|tokens| json!({preset.max_tokens_field: tokens})),
-            settings.thinking.map(preset.thinking),
+            max_tokens.map(|tokens| json!({preset.max_tokens_field: tokens})),
             settings.extra_body.clone().map(Value::Object),
         ];
-        Ok(Self { preset, url, model, patches: patches.into_iter().flatten().collect() })
+        let wish = match (settings.thinking, settings.effort) {
+            (Some(false), _) => Some(Thinking::Off),
+            (on, effort) => effort.map(Thinking::At).or(on.map(|_| Thinking::On)),
+        };
+        Ok(Self {
+            preset,
+            url,
+            model,
+            thinking: wish.map(|wish| (preset.thinking)(wish, max_tokens.unwrap_or(u64::MAX))).unwrap_or_default(),
+            has_thinking_off: wish == Some(Thinking::Off),
+            has_own_key: settings.api_key_env.is_some() || settings.headers.is_some(),
+            patches: patches.into_iter().flatten().collect(),
+        })
     }
 
-    /// Adds the settings' fields to those that carry the conversation.
-    pub(super) fn complete_body(&self, mut body: Value) -> Value {
+    /// Adds the settings' fields to those that carry the conversation, with this way to ask for thinking.
+    pub(super) fn complete_body(&self, mut body: Value, way: usize) -> Value {
         (self.preset.adapt)(&mut body);
         body["model"] = json!(self.model);
-        self.patches.iter().for_each(|patch| merge(&mut body, patch));
+        self.thinking.get(way).into_iter().chain(&self.patches).for_each(|patch| merge(&mut body, patch));
         body["stream"] = json!(true);
         body
     }

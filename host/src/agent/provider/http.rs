@@ -4,11 +4,14 @@ use std::error::Error;
 use std::fmt;
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderValue};
+use parking_lot::Mutex;
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Response, redirect};
 use serde_json::Value;
 
+use super::concessions::Concessions;
 use super::endpoint::Endpoint;
+use super::failure::Failure;
 use super::presets::PRESETS;
 use super::sse::EventParser;
 use super::wire::{Origin, Protocol};
@@ -24,7 +27,9 @@ const MAX_STREAM_BYTES: usize = 256 << 20;
 pub struct HttpProvider {
     endpoint: Endpoint,
     client: Client,
-    key: Option<String>,
+    /// The key, and the values of the settings' headers.
+    secrets: Vec<String>,
+    concessions: Mutex<Concessions>,
     stall_timeout: Duration,
 }
 
@@ -50,8 +55,19 @@ impl HttpProvider {
     fn build(settings: &Settings, endpoint: Endpoint, key: Option<&str>) -> Result<Self, AgentError> {
         let key = key.map(str::trim);
         let stall_timeout = settings.stall_timeout.unwrap_or(DEFAULT_STALL_TIMEOUT);
+        let (mut headers, mut secrets) =
+            (headers(endpoint.preset.protocol, key)?, Vec::from_iter(key.map(String::from)));
+        for (name, value) in settings.headers.iter().flatten() {
+            let invalid = |problem: &str| AgentError::Settings(format!("the header {name:?}: {problem}"));
+            let text = crate::storage::expand_variables(value).map_err(|problem| invalid(&problem))?;
+            let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(text.trim()).ok());
+            let (name, mut value) = parsed.ok_or_else(|| invalid("it has a character that HTTP forbids"))?;
+            value.set_sensitive(true);
+            headers.insert(name, value);
+            secrets.extend(text.split_whitespace().map(String::from));
+        }
         let mut builder = crate::tls::client_builder()
-            .default_headers(headers(endpoint.preset.protocol, key)?)
+            .default_headers(headers)
             // On a redirect to another host, reqwest drops Authorization but keeps x-api-key.
             .redirect(redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
@@ -66,13 +82,42 @@ impl HttpProvider {
         let client = builder
             .build()
             .map_err(|error| AgentError::Settings(format!("cannot set up HTTP: {}", root_cause(&error))))?;
-        Ok(Self { endpoint, client, key: key.map(str::to_owned), stall_timeout })
+        let mut concessions = Concessions::default();
+        concessions.pictures = (settings.vision == Some(false)).then_some(0);
+        Ok(Self { endpoint, client, secrets, concessions: Mutex::new(concessions), stall_timeout })
     }
 
-    async fn exchange(&self, request: Request<'_>, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError> {
+    /// Only what a server has then accepted is conceded for good.
+    async fn negotiate(&self, request: Request<'_>, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError> {
+        let earlier = self.concessions.lock().clone();
+        let (mut concessions, mut first_error) = (earlier.clone(), None);
+        loop {
+            let (tools, messages) = concessions.apply(request, self.endpoint.preset.protocol);
+            let lesser = Request { tools: &tools, messages: &messages, ..request };
+            let Failure { error, words, status } = match self.exchange(lesser, concessions.thinking, on_delta).await {
+                Ok(reply) => {
+                    let news = concessions.news(&earlier, self.endpoint.thinking.get(concessions.thinking));
+                    news.into_iter().for_each(|message| on_delta(Delta::Warning(message)));
+                    if concessions != earlier {
+                        *self.concessions.lock() = concessions;
+                    }
+                    return Ok(reply);
+                }
+                Err(failure) => failure,
+            };
+            let is_of_request = !words.is_empty() && matches!(status, Some(400 | 404 | 415 | 422));
+            if !concessions.concede(&words, is_of_request, request, self.endpoint.thinking.len()) {
+                // What the server said of the user's own request tells more than what it said of a lesser one.
+                return Err(first_error.filter(|_| is_of_request).unwrap_or(error));
+            }
+            first_error.get_or_insert(error);
+        }
+    }
+
+    async fn exchange(&self, request: Request<'_>, thinking: usize, on_delta: OnDelta<'_>) -> Result<Reply, Failure> {
         let Endpoint { preset, url, model, .. } = &self.endpoint;
         let origin = Origin::new(url.as_str(), model, request);
-        let body = self.endpoint.complete_body(preset.protocol.encode(request, &origin));
+        let body = self.endpoint.complete_body(preset.protocol.encode(request, &origin), thinking);
         let response = self.client.post(url.clone()).json(&body).send().await.map_err(|error| self.broken(&error))?;
         if !response.status().is_success() {
             return Err(self.rejection(response).await);
@@ -82,26 +127,26 @@ impl HttpProvider {
         Ok(reply)
     }
 
-    async fn rejection(&self, mut response: Response) -> ProviderError {
+    async fn rejection(&self, mut response: Response) -> Failure {
         let mut body = Vec::new();
         while body.len() < MAX_ERROR_BYTES
             && let Ok(Some(chunk)) = response.chunk().await
         {
             body.extend(chunk);
         }
-        let (protocol, status) = (self.endpoint.preset.protocol, response.status().as_u16());
-        failure::in_response(protocol, &self.endpoint.shown(), status, response.headers(), &body)
+        failure::in_response(&self.endpoint, response.status().as_u16(), response.headers(), &body)
     }
 
-    async fn read_stream(&self, mut response: Response, on_delta: OnDelta<'_>) -> Result<Reply, ProviderError> {
+    async fn read_stream(&self, mut response: Response, on_delta: OnDelta<'_>) -> Result<Reply, Failure> {
         let mut decoder = self.endpoint.preset.protocol.decoder();
         let mut parser = EventParser::default();
         let (mut received, mut any_event) = (0, false);
-        let mut cause = ProviderError::temporary("the stream ended before the turn was finished");
+        let mut cause = Failure::from(ProviderError::temporary("the stream ended before the turn was finished"));
+        let mut has_begun = false;
         'stream: loop {
             // A break in the connection is no failure if it comes after the finish, so the decoder gets the last word.
             let chunk = response.chunk().await.unwrap_or_else(|error| {
-                cause = self.broken(&error);
+                cause = self.broken(&error).into();
                 None
             });
             let events = match &chunk {
@@ -117,12 +162,14 @@ impl HttpProvider {
                     Ok(frame) => frame,
                     Err(_) if chunk.is_none() => break 'stream,
                     Err(error) => {
-                        return Err(ProviderError::temporary(format!("the server sent broken JSON: {error}")));
+                        return Err(ProviderError::temporary(format!("the server sent broken JSON: {error}")).into());
                     }
                 };
-                if let Some(error) = failure::in_frame(&frame) {
-                    return Err(error);
+                if let Some(failure) = failure::in_frame(&self.endpoint, &frame) {
+                    // A server that has begun the turn has accepted the request.
+                    return Err(if has_begun { failure.error.into() } else { failure });
                 }
+                has_begun = true;
                 if decoder.frame(&frame, on_delta)? {
                     break 'stream;
                 }
@@ -130,11 +177,11 @@ impl HttpProvider {
             let Some(chunk) = chunk else { break };
             received += chunk.len();
             if received > MAX_STREAM_BYTES {
-                return Err(ProviderError::Fatal("the server sent more than 256 MiB for one turn".into()));
+                return Err(ProviderError::Fatal("the server sent more than 256 MiB for one turn".into()).into());
             }
         }
         if !any_event && !parser.stray().is_empty() {
-            cause = failure::not_a_stream(&self.endpoint.shown(), parser.stray());
+            cause = failure::not_a_stream(&self.endpoint, parser.stray());
         }
         decoder.finish().ok_or(cause)
     }
@@ -161,7 +208,7 @@ impl HttpProvider {
         | ProviderError::Overflow { message, .. }
         | ProviderError::Fatal(message)) = &mut error;
         // Local servers take any word as a key, and hiding a word would garble the message.
-        if let Some(key) = self.key.as_deref().filter(|key| key.len() >= 12) {
+        for key in self.secrets.iter().filter(|key| key.len() >= 12) {
             *message = message.replace(key, "[key]");
         }
         error
@@ -174,7 +221,7 @@ impl Provider for HttpProvider {
         request: Request<'_>,
         on_delta: &(dyn Fn(Delta) + Send + Sync),
     ) -> Result<Reply, ProviderError> {
-        self.exchange(request, on_delta).await.map_err(|error| self.without_key(error))
+        self.negotiate(request, on_delta).await.map_err(|error| self.without_key(error))
     }
 }
 
@@ -192,7 +239,7 @@ fn headers(protocol: Protocol, key: Option<&str>) -> Result<HeaderMap, AgentErro
     }
     if let Some(key) = key {
         let (name, value) = match protocol {
-            Protocol::Anthropic => (reqwest::header::HeaderName::from_static("x-api-key"), key.to_owned()),
+            Protocol::Anthropic => (HeaderName::from_static("x-api-key"), key.to_owned()),
             _ => (AUTHORIZATION, format!("Bearer {key}")),
         };
         let mut value = HeaderValue::try_from(value)

@@ -3,13 +3,16 @@
 mod anthropic;
 mod chat;
 mod chat_calls;
+mod concessions;
 mod endpoint;
 mod failure;
 mod http;
 mod presets;
 mod quirks;
 mod responses;
+mod schemas;
 mod sse;
+mod thinking;
 mod wire;
 
 use std::time::Duration;
@@ -65,6 +68,8 @@ pub enum Delta {
     Text(String),
     /// Part of its reasoning.
     Reasoning(String),
+    /// Something for the user to know, such as that the model could not be shown a picture.
+    Warning(String),
 }
 
 /// Why a provider gave no turn, sorted by what the agent should do about it.
@@ -79,6 +84,8 @@ pub enum ProviderError {
         message: String,
         /// How long the server asked to be left alone.
         retry_after: Option<Duration>,
+        /// Whether the server is busy or limits the rate, which is worth a longer wait.
+        is_rate_limit: bool,
     },
     /// The request does not fit the model's context, so the agent compacts the history.
     #[error("the conversation does not fit the model's context: {message}")]
@@ -97,12 +104,12 @@ pub enum ProviderError {
 impl ProviderError {
     /// A [`ProviderError::Temporary`] with no delay of the server's.
     pub fn temporary(message: impl Into<String>) -> Self {
-        Self::Temporary { message: message.into(), retry_after: None }
+        Self::Temporary { message: message.into(), retry_after: None, is_rate_limit: false }
     }
 
     /// A [`ProviderError::Temporary`] that is tried again after `delay`.
     pub fn retry_after(message: impl Into<String>, delay: Duration) -> Self {
-        Self::Temporary { message: message.into(), retry_after: Some(delay) }
+        Self::Temporary { message: message.into(), retry_after: Some(delay), is_rate_limit: false }
     }
 
     /// A [`ProviderError::Overflow`].

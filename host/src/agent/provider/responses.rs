@@ -2,18 +2,30 @@
 
 use serde_json::{Value, json};
 
-use super::wire::{Decoder, Origin, count, emit, list, text};
+use super::wire::{Decoder, Origin, add_part, count, data_url, emit, list, text};
 use super::{Delta, OnDelta, ProviderError, Request};
 use crate::agent::{Message, Reply, StopReason, ToolCall, Usage};
 
 pub(super) fn encode(request: Request<'_>, origin: &Origin) -> Value {
     let mut input = Vec::new();
     for message in request.messages {
+        let add_pictures = |content: &mut Value| {
+            for picture in message.pictures() {
+                add_part(
+                    content,
+                    "input_text",
+                    json!({"type": "input_image", "image_url": data_url(picture), "detail": "auto"}),
+                );
+            }
+        };
         match message {
             Message::User(text) => input.push(json!({"role": "user", "content": text})),
             Message::Assistant(reply) => add_assistant(&mut input, reply, origin),
+            Message::Picture(_) => input.last_mut().into_iter().for_each(|words| add_pictures(&mut words["content"])),
             Message::Tool(result) => {
-                input.push(json!({"type": "function_call_output", "call_id": result.id, "output": result.text}));
+                let mut output = json!(result.text);
+                add_pictures(&mut output);
+                input.push(json!({"type": "function_call_output", "call_id": result.id, "output": output}));
             }
         }
     }
@@ -59,6 +71,7 @@ pub(super) struct Turn {
     streamed: String,
     items: Vec<Value>,
     end: Option<(StopReason, Usage)>,
+    stop_detail: String,
 }
 
 impl Decoder for Turn {
@@ -88,7 +101,8 @@ impl Decoder for Turn {
             id: text(&item["call_id"]).to_owned(),
             ..ToolCall::new(text(&item["name"]), text(&item["arguments"]))
         });
-        let mut reply = Reply { stop, usage, ..Reply::new(self.streamed, calls.collect()) };
+        let mut reply =
+            Reply { stop, stop_detail: self.stop_detail, usage, ..Reply::new(self.streamed, calls.collect()) };
         // A cut-off turn may end in reasoning with no item after it, which is rejected as input.
         if stop == StopReason::Complete {
             reply.state = self.items.into_iter().filter_map(replayable).collect();
@@ -105,10 +119,12 @@ impl Turn {
         }
         let parts =
             || self.items.iter().filter(|item| item["type"] == "message").flat_map(|item| list(&item["content"]));
-        if self.streamed.is_empty() {
-            self.streamed = parts().flat_map(|part| [text(&part["text"]), text(&part["refusal"])]).collect();
-            emit(on_delta, Delta::Text, &self.streamed);
+        let whole: String = parts().flat_map(|part| [text(&part["text"]), text(&part["refusal"])]).collect();
+        if whole.len() > self.streamed.len() {
+            emit(on_delta, Delta::Text, whole.strip_prefix(&self.streamed).unwrap_or_default());
+            self.streamed = whole;
         }
+        self.stop_detail = text(&response["incomplete_details"]["reason"]).replace("max_output_tokens", "");
         let refused = response["incomplete_details"]["reason"] == "content_filter"
             || parts().any(|part| part["type"] == "refusal");
         let stop = match (refused, completed && response["status"] != "incomplete") {

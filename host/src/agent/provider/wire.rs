@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Delta, OnDelta, ProviderError, Request, anthropic, chat, responses};
 use crate::agent::Reply;
+use crate::tools::Picture;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Protocol {
@@ -72,6 +73,18 @@ impl Origin {
     pub(super) fn signed_state<'a>(&self, reply: &'a Reply) -> &'a Value {
         if reply.state["prompt"] == *self.prompt { self.state(reply) } else { &Value::Null }
     }
+}
+
+pub(super) fn data_url(picture: &Picture) -> String {
+    format!("data:{};base64,{}", picture.media_type(), picture.base64())
+}
+
+/// Content is plain text for as long as it can be, since some servers take nothing else.
+pub(super) fn add_part(content: &mut Value, text_type: &str, part: Value) {
+    if content.is_string() {
+        *content = json!([{"type": text_type, "text": content.take()}]);
+    }
+    content.as_array_mut().into_iter().zip([part]).for_each(|(parts, part)| parts.push(part));
 }
 
 /// A string field, where absent, null and empty all mean the same.

@@ -16,8 +16,9 @@ use crate::view::{aside, describe_usage, one_line, show_event};
 use crate::{apply, changes, run, terminal, undo};
 use input::Input;
 
-const COMMANDS: [(&str, &str); 9] = [
+const COMMANDS: [(&str, &str); 10] = [
     ("skills", "list the skills, or search them with /skills WORDS"),
+    ("image", "show the model the picture in /image FILE with your next request"),
     ("changes", "show how the last request changed files, or how a dry run would"),
     ("apply", "make the changes of the dry run so far"),
     ("undo", "restore the files of the last request that changed any"),
@@ -37,6 +38,9 @@ pub struct Args {
     /// Continue a saved conversation
     #[arg(long, value_name = "ID", conflicts_with = "list")]
     resume: Option<String>,
+    /// Show the model a picture with the first request (repeatable)
+    #[arg(long, visible_alias = "attach", value_name = "FILE")]
+    image: Vec<std::path::PathBuf>,
     /// List the saved conversations
     #[arg(long)]
     list: bool,
@@ -64,6 +68,7 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
         return list(&store);
     }
     let agent = args.model.agent(host)?;
+    let pictures = run::pictures(&args.image)?;
     let tools = run::tools(host, &args.sandbox, show_event)?;
     let id = if args.newest {
         let newest = store.list()?.into_iter().find(|saved| saved.workspace == tools.session().workspace());
@@ -74,10 +79,11 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     };
     let servers = args.servers.connect(host, tools.session()).await?;
     let tools = servers.add_to(tools);
-    let conversation = match id {
+    let mut conversation = match id {
         Some(id) => resume(&agent, tools, &store, &id).await.map_err(|error| Error::Invalid(error.to_string()))?,
         None => agent.start_saved(tools, &store),
     };
+    pictures.into_iter().for_each(|picture| conversation.attach(picture));
     let input = Input::new(&host.state_dir().join("chat-history"))?;
     let mut chat = Chat { host, sandbox: args.sandbox, servers, agent, store, conversation, input };
     chat.greet();
@@ -145,6 +151,10 @@ impl Chat<'_> {
             Some("help") => help()?,
             Some("skills") => self.list_skills(rest)?,
             Some("usage") => terminal::print(describe_usage(self.conversation.usage()))?,
+            // A skill of that name was there first.
+            Some(name @ ("image" | "attach")) if self.conversation.tools().session().catalog().get(name).is_none() => {
+                self.attach(rest)
+            }
             Some("changes") => self.show_changes().await?,
             Some("apply") => self.apply().await?,
             Some("undo") => self.reverse(Direction::Undo).await?,
@@ -153,6 +163,18 @@ impl Chat<'_> {
             Some(name) => self.pick_skill(name, rest).await?,
         }
         Ok(ControlFlow::Continue(()))
+    }
+
+    /// A terminal quotes the path of a file that is dropped on it.
+    fn attach(&mut self, typed: &str) {
+        let words = shlex::split(typed).filter(|words| !words.is_empty() && !std::path::Path::new(typed).exists());
+        match run::pictures(&words.unwrap_or_else(|| vec![typed.into()])) {
+            Ok(pictures) => {
+                pictures.into_iter().for_each(|picture| self.conversation.attach(picture));
+                aside("It goes with your next request.");
+            }
+            Err(error) => terminal::note(format_args!("error: {error}")),
+        }
     }
 
     async fn show_changes(&self) -> std::io::Result<()> {

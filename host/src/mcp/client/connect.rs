@@ -25,14 +25,27 @@ pub(super) type Service = RunningService<RoleClient, ClientConfig>;
 pub(super) async fn open(host: &Host, workspace: Option<&Path>, entry: &ServerEntry) -> Result<Service, String> {
     let settings = &entry.settings;
     match (settings.transport.as_deref(), &settings.command, &settings.url) {
-        (None | Some("stdio"), Some(command), None) => start(host, workspace, entry, command).await,
+        (None | Some("stdio"), Some(command), None) => {
+            // An old server exits at the new greeting.
+            let start = |lifecycle| start(host, workspace, entry, command, lifecycle);
+            match start(either_handshake()).await {
+                Err(_) => start(ClientLifecycleMode::Initialize).await,
+                started => started,
+            }
+        }
         (None | Some("http" | "streamable-http"), None, Some(url)) => reach(settings, url).await,
         (Some("sse"), ..) => Err("the old SSE transport is not supported; use the server's streamable HTTP URL".into()),
         _ => Err("give it either a `command` (type stdio) or a `url` (type http)".into()),
     }
 }
 
-async fn start(host: &Host, workspace: Option<&Path>, entry: &ServerEntry, program: &str) -> Result<Service, String> {
+async fn start(
+    host: &Host,
+    workspace: Option<&Path>,
+    entry: &ServerEntry,
+    program: &str,
+    lifecycle: ClientLifecycleMode,
+) -> Result<Service, String> {
     let command = super::program::command(host, workspace, entry, program);
     let command = command.map_err(|error| format!("cannot start {program:?}: {error}"))?;
     let folder = command.get_current_dir().map(Path::to_owned).unwrap_or_default();
@@ -40,7 +53,7 @@ async fn start(host: &Host, workspace: Option<&Path>, entry: &ServerEntry, progr
     let (child, stderr) =
         started.map_err(|error| format!("cannot start {program:?} in {}: {error}", folder.display()))?;
     let last_words = tokio::spawn(tail(stderr));
-    match greet(child).await {
+    match greet(child, lifecycle).await {
         Ok(service) => Ok(service),
         Err(problem) => match tokio::time::timeout(Duration::from_secs(5), last_words).await {
             Ok(Ok(said)) if !said.is_empty() => Err(format!("{problem}; it said:\n{said}")),
@@ -72,18 +85,28 @@ async fn reach(settings: &Settings, url: &str) -> Result<Service, String> {
     let client = crate::tls::client_builder().redirect(reqwest::redirect::Policy::none());
     let client = if crate::tls::is_loopback(&url) { client.no_proxy() } else { client }.build();
     let config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
-    greet(StreamableHttpClientTransport::with_client(client.map_err(|error| error.to_string())?, config)).await
+    let transport = StreamableHttpClientTransport::with_client(client.map_err(|error| error.to_string())?, config);
+    greet(transport, either_handshake()).await
 }
 
-async fn greet<E, A>(transport: impl IntoTransport<RoleClient, E, A>) -> Result<Service, String>
+fn either_handshake() -> ClientLifecycleMode {
+    ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::LATEST],
+        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
+    }
+}
+
+async fn greet<E, A>(
+    transport: impl IntoTransport<RoleClient, E, A>,
+    lifecycle: ClientLifecycleMode,
+) -> Result<Service, String>
 where
     E: std::error::Error + Send + Sync + 'static,
 {
-    let lifecycle = ClientLifecycleMode::Auto {
-        preferred_versions: vec![ProtocolVersion::LATEST],
-        legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
-    };
-    let config = ClientConfig::new(ClientCapabilities::default(), crate::mcp::implementation());
+    let mut config = ClientConfig::new(ClientCapabilities::default(), crate::mcp::implementation());
+    if matches!(lifecycle, ClientLifecycleMode::Initialize) {
+        config.protocol_version = ProtocolVersion::LATEST_WITH_INITIALIZE;
+    }
     config.serve_with_lifecycle(transport, lifecycle).await.map_err(explain)
 }
 

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub(super) use crate::storage::expand_variables as expand;
 use crate::{Error, Host, storage};
 
 /// Below the state folder. It holds one file for each approval, named by its digest.
@@ -42,6 +41,11 @@ pub(super) struct Settings {
     /// Of a call, in milliseconds.
     pub timeout: Option<u64>,
     disabled: bool,
+    // Left out when empty, so that earlier approvals hold.
+    #[serde(rename = "includeTools", skip_serializing_if = "Vec::is_empty")]
+    pub include_tools: Vec<String>,
+    #[serde(rename = "excludeTools", skip_serializing_if = "Vec::is_empty")]
+    pub exclude_tools: Vec<String>,
 }
 
 impl ServerEntry {
@@ -129,20 +133,4 @@ fn read(path: &Path, project: Option<&Path>) -> Result<Vec<ServerEntry>, Error> 
         }
     }
     Ok(entries)
-}
-
-/// Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}` from the environment.
-pub(super) fn expand(text: &str) -> Result<String, String> {
-    static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}").expect("a valid pattern")
-    });
-    let mut unset = None;
-    let expanded = VARIABLE.replace_all(text, |found: &regex::Captures| {
-        let value = std::env::var(&found[1]).ok().filter(|value| !value.is_empty() || found.get(2).is_none());
-        value.or_else(|| Some(found.get(2)?.as_str().to_owned())).unwrap_or_else(|| {
-            unset = Some(format!("it needs the variable {}; export that first", &found[1]));
-            String::new()
-        })
-    });
-    unset.map_or(Ok(expanded.into_owned()), Err)
 }

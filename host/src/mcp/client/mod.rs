@@ -3,11 +3,12 @@
 mod connect;
 mod entry;
 mod program;
+mod results;
 
 use std::path::Path;
 use std::time::Duration;
 
-use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, ResourceContents};
+use rmcp::model::CallToolRequestParams;
 use rmcp::{Peer, RoleClient};
 use serde_json::Value;
 
@@ -22,6 +23,7 @@ const MAX_PAGES: usize = 100;
 
 /// A connection to an MCP server. The server and its tools are outside the sandbox, and undo does not cover them.
 pub struct Client {
+    name: String,
     service: connect::Service,
     tools: Vec<Remote>,
 }
@@ -46,8 +48,11 @@ impl Client {
                 true => service.list_all_tools_with_max_pages(MAX_PAGES).await.map_err(connect::describe)?.items,
                 false => Vec::new(),
             };
-            let tools = tools.into_iter().map(|tool| Remote::new(entry, service.peer(), tool)).collect();
-            Ok(Self { service, tools })
+            let entry::Settings { include_tools: wanted, exclude_tools: unwanted, .. } = &entry.settings;
+            let is_chosen = |name: &str| (wanted.is_empty() || is_among(name, wanted)) && !is_among(name, unwanted);
+            let tools = tools.into_iter().filter(|tool| is_chosen(&tool.name));
+            let tools = tools.map(|tool| Remote::new(entry, service.peer(), tool)).collect();
+            Ok(Self { name: entry.name().into(), service, tools })
         };
         let silent = |_| Err(format!("it did not answer in {} seconds", START_TIME.as_secs()));
         let connected = tokio::time::timeout(START_TIME, connect).await.unwrap_or_else(silent);
@@ -61,6 +66,24 @@ impl Client {
     /// The server's tools, named `mcp__SERVER__TOOL`, for [`Tools::with_tool`](crate::Tools::with_tool).
     pub fn tools(&self) -> Vec<impl Tool + use<>> {
         self.tools.clone()
+    }
+
+    /// The name in its [`ServerEntry`].
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What the server says about using its tools, for [`Tools::with_instructions`](crate::Tools::with_instructions).
+    pub fn instructions(&self) -> Option<String> {
+        self.service.peer_info()?.instructions.clone().filter(|text| !text.trim().is_empty())
+    }
+
+    /// Keeps only the tools that one of `patterns` names as `SERVER`, `SERVER/TOOL` or `TOOL`. `*` is any text.
+    pub fn choose_tools(&mut self, patterns: &[impl AsRef<str>]) {
+        let names = |tool: &Remote| {
+            [self.name.clone(), format!("{}/{}", self.name, tool.name), tool.name.clone(), tool.definition.name.clone()]
+        };
+        self.tools.retain(|tool| names(tool).iter().any(|name| is_among(name, patterns)));
     }
 
     /// Disconnects, and waits for a server that was started to exit.
@@ -103,7 +126,7 @@ impl Tool for Remote {
         };
         let request = CallToolRequestParams::new(self.name.clone()).with_arguments(arguments.unwrap_or_default());
         match tokio::time::timeout(self.time, self.peer.call_tool(request)).await {
-            Ok(Ok(result)) => output(result),
+            Ok(Ok(result)) => results::output(result).await,
             Ok(Err(error)) => ToolOutput::error(format!("The MCP server failed: {}", connect::describe(error))),
             Err(_) => ToolOutput::error(format!(
                 "The MCP server did not answer in {}. The user can raise its `timeout`.",
@@ -113,22 +136,8 @@ impl Tool for Remote {
     }
 }
 
-fn output(result: CallToolResult) -> ToolOutput {
-    let mut parts: Vec<_> = result.content.into_iter().map(text).collect();
-    if parts.is_empty() {
-        parts.push(result.structured_content.map_or("[no output]".into(), |value| value.to_string()));
-    }
-    ToolOutput { is_error: result.is_error == Some(true), ..ToolOutput::ok(parts.join("\n")) }
-}
-
-fn text(block: ContentBlock) -> String {
-    match block {
-        ContentBlock::Text(block) => block.text,
-        ContentBlock::ResourceLink(link) => format!("[link to {}]", link.uri),
-        ContentBlock::Resource(block) => match block.resource {
-            ResourceContents::TextResourceContents { text, .. } => text,
-            _ => "[a binary file, which cannot be shown]".into(),
-        },
-        _ => "[an image or a sound, which cannot be shown]".into(),
-    }
+/// Whether one of `patterns`, in which `*` stands for any text, is `name`.
+fn is_among(name: &str, patterns: &[impl AsRef<str>]) -> bool {
+    let matches = |pattern: &str| globset::Glob::new(pattern).is_ok_and(|glob| glob.compile_matcher().is_match(name));
+    patterns.iter().any(|pattern| pattern.as_ref() == name || matches(pattern.as_ref()))
 }

@@ -15,7 +15,8 @@ pub(super) const MAX_RESOURCE_BYTES: u64 = 16 << 20;
 const MAX_LINKS: usize = 20;
 
 pub(super) fn tool_result(output: &ToolOutput) -> CallToolResult {
-    let content = vec![ContentBlock::text(&output.text)];
+    let pictures = output.pictures.iter().map(|picture| ContentBlock::image(picture.base64(), picture.media_type()));
+    let content = [ContentBlock::text(&output.text)].into_iter().chain(pictures).collect();
     if output.is_error { CallToolResult::error(content) } else { CallToolResult::success(content) }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use docx::{Format, ImageHeader, Package};
+use docx::Package;
+use typeset::{Format, ImageHeader};
 use wasm_skill_sdk::{Context, Result};
 
 use crate::placeholders::Part;

@@ -2,11 +2,9 @@
 
 #![warn(missing_docs)]
 
-mod image;
 mod package;
 mod xml;
 
-pub use image::{Format, ImageHeader};
 pub use package::{Package, Relationship, relationships_part};
 pub use roxmltree::{Document, Node};
 pub use xml::{Word, escape, parse};

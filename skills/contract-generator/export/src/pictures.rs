@@ -1,15 +1,12 @@
 //! PNG and JPEG pictures.
 
-use std::io::Cursor;
-
-use docx::{Format, ImageHeader, Node, Word};
-use typeset::{Image, Picture, Pixels};
+use docx::{Node, Word};
+use typeset::{Image, Picture};
 
 use crate::properties::number;
 use crate::render::Renderer;
 
 const EMU_PER_POINT: f32 = 12_700.0;
-const MAX_PNG_PIXELS: u64 = 25_000_000;
 const UNREADABLE: &str = "a picture is left out: it must be a JPEG in RGB or grey, or a PNG of at most 25 megapixels";
 
 impl<'a> Renderer<'a> {
@@ -32,7 +29,7 @@ impl<'a> Renderer<'a> {
 
         let part = drawing.find("blip").and_then(|blip| self.links.get(blip.get("embed")?));
         let image = part.and_then(|part| {
-            let add = || Some(self.document.add_image(&decode(self.package.bytes(part)?)?));
+            let add = || Some(self.document.add_image(&Image::decode(self.package.bytes(part)?)?));
             *self.images.entry(part.clone()).or_insert_with(add)
         });
         if image.is_none() {
@@ -41,28 +38,4 @@ impl<'a> Renderer<'a> {
         let scale = (width / own_width).min(self.most_height / own_height).min(1.0);
         Some(Picture { image: image?, width: own_width * scale, height: own_height * scale })
     }
-}
-
-fn decode(file: &[u8]) -> Option<Image> {
-    let ImageHeader { format, width, height } = ImageHeader::read(file)?;
-    let (is_grey, pixels) = match format {
-        Format::Jpeg { channels: channels @ (1 | 3) } => (channels == 1, Pixels::Jpeg(file.into())),
-        Format::Png if u64::from(width) * u64::from(height) <= MAX_PNG_PIXELS => decode_png(file)?,
-        _ => return None,
-    };
-    Some(Image { width, height, is_grey, pixels })
-}
-
-fn decode_png(file: &[u8]) -> Option<(bool, Pixels)> {
-    let mut decoder = png::Decoder::new(Cursor::new(file));
-    decoder.set_transformations(png::Transformations::normalize_to_color8());
-    let mut reader = decoder.read_info().ok()?;
-    let mut samples = vec![0; reader.output_buffer_size()?];
-    let channels = reader.next_frame(&mut samples).ok()?.color_type.samples();
-    if channels % 2 == 1 {
-        return Some((channels == 1, Pixels::Raw { colors: samples, alpha: None }));
-    }
-    let pixels = || samples.chunks_exact(channels);
-    let colors = pixels().flat_map(|pixel| &pixel[..channels - 1]).copied().collect();
-    Some((channels == 2, Pixels::Raw { colors, alpha: Some(pixels().map(|pixel| pixel[channels - 1]).collect()) }))
 }

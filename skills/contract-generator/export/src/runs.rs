@@ -162,5 +162,6 @@ fn text_style(properties: &Properties) -> TextStyle {
         underline: properties.is_on("u"),
         strike: properties.is_on("strike"),
         color: properties.value("color").and_then(color).unwrap_or_default(),
+        link: None,
     }
 }

@@ -24,38 +24,64 @@ const FALLBACKS: &[&str] = &["DejaVuSans-Symbols", "LiberationSans-Regular", "Dr
 const TITLE_SCALE: f32 = 1.7;
 const FORM_FEED: char = '\u{c}';
 
-pub(crate) fn typeset(content: &str, style: &Style) -> Result<Pdf> {
-    let size = within("font-size", style.font_size.unwrap_or(11.0), 4.0..=144.0)?;
-    let line_spacing = within("line-spacing", style.line_spacing.unwrap_or(1.4), 1.0..=4.0)?;
-    let font = match style.font.unwrap_or(Font::Sans) {
-        Font::Sans => "LiberationSans-Regular",
-        Font::Serif => "LiberationSerif-Regular",
-        Font::Mono => "LiberationMono-Regular",
-    };
-    let align = match style.align.unwrap_or(Align::Left) {
-        Align::Left => typeset::Align::Left,
-        Align::Center => typeset::Align::Center,
-        Align::Right => typeset::Align::Right,
-    };
-    let body = TextStyle::plain(font, size);
-    let fonts = Fonts::new(files::skill_dir()?.join("assets/fonts"), FALLBACKS);
-    let page = page(style)?;
-    let mut document = Document::new(page, fonts);
+/// A document that has only its title so far, and how its text is to look.
+pub(crate) struct Sheet {
+    pub document: Document,
+    pub page: Page,
+    pub body: TextStyle,
+    pub align: typeset::Align,
+    pub line_spacing: f32,
+}
 
-    let title = style.title.as_deref().filter(|title| !title.trim().is_empty());
-    if let Some(text) = title {
-        let style = TextStyle { bold: true, ..TextStyle::plain("LiberationSans-Bold", size * TITLE_SCALE) };
-        document.add(&Paragraph { align, line_spacing: 1.25, ..Paragraph::plain(&[Span::text(text, style)]) })?;
-        document.place(Strip::gap(size))?;
-    }
+pub(crate) fn typeset(content: &str, style: &Style) -> Result<Pdf> {
+    let mut sheet = Sheet::new(style)?;
+    let Sheet { body, align, line_spacing, .. } = sheet;
     for text in content.trim_end().split(FORM_FEED) {
-        document.add(&Paragraph { align, line_spacing, ..Paragraph::plain(&[Span::text(text, body)]) })?;
-        document.end_page()?;
+        sheet.document.add(&Paragraph { align, line_spacing, ..Paragraph::plain(&[Span::text(text, body)]) })?;
+        sheet.document.end_page()?;
     }
-    if style.page_numbers == Some(true) {
-        number_pages(&mut document, &page, TextStyle { size: 9.0, ..body })?;
+    sheet.finish(style, None)
+}
+
+impl Sheet {
+    pub fn new(style: &Style) -> Result<Self> {
+        let size = within("font-size", style.font_size.unwrap_or(11.0), 4.0..=144.0)?;
+        let line_spacing = within("line-spacing", style.line_spacing.unwrap_or(1.4), 1.0..=4.0)?;
+        let font = match style.font.unwrap_or(Font::Sans) {
+            Font::Sans => "LiberationSans-Regular",
+            Font::Serif => "LiberationSerif-Regular",
+            Font::Mono => "LiberationMono-Regular",
+        };
+        let align = match style.align.unwrap_or(Align::Left) {
+            Align::Left => typeset::Align::Left,
+            Align::Center => typeset::Align::Center,
+            Align::Right => typeset::Align::Right,
+        };
+        let body = TextStyle::plain(font, size);
+        let fonts = Fonts::new(files::skill_dir()?.join("assets/fonts"), FALLBACKS);
+        let page = page(style)?;
+        let mut document = Document::new(page, fonts);
+
+        if let Some(text) = title(style) {
+            let style = TextStyle { bold: true, ..TextStyle::plain("LiberationSans-Bold", size * TITLE_SCALE) };
+            document.add(&Paragraph { align, line_spacing: 1.25, ..Paragraph::plain(&[Span::text(text, style)]) })?;
+            document.place(Strip::gap(size))?;
+        }
+        Ok(Self { document, page, body, align, line_spacing })
     }
-    Ok(document.finish(title)?)
+
+    /// `heading` names the document if the style does not.
+    pub fn finish(mut self, style: &Style, heading: Option<&str>) -> Result<Pdf> {
+        self.document.end_page()?;
+        if style.page_numbers == Some(true) {
+            number_pages(&mut self.document, &self.page, TextStyle { size: 9.0, ..self.body })?;
+        }
+        Ok(self.document.finish(title(style).or(heading))?)
+    }
+}
+
+fn title(style: &Style) -> Option<&str> {
+    style.title.as_deref().filter(|title| !title.trim().is_empty())
 }
 
 /// In the middle of the bottom margin.

@@ -1,9 +1,11 @@
-//! Plain text to PDF.
+//! Plain text or Markdown to PDF.
 
 mod layout;
+mod markdown;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use typeset::Pdf;
 use wasm_skill_sdk::{Context, Result, bail, report};
 
 wasm_skill_sdk::skill!(ConvertToPdf);
@@ -13,21 +15,36 @@ const MAX_CONTENT_MIB: usize = 8;
 #[wasm_skill_sdk::functions]
 impl Guest for ConvertToPdf {
     fn convert(content: String, filename: String, style: Option<Style>) -> Result<Document> {
-        if content.len() > MAX_CONTENT_MIB << 20 {
-            bail!("content is longer than {MAX_CONTENT_MIB} MiB: split it into several documents");
-        }
+        check_length(&content)?;
         let path = destination(filename)?;
-        let pdf = layout::typeset(&content, &style.unwrap_or(layout::UNSTYLED))?;
-
-        if let Some(folder) = path.parent() {
-            std::fs::create_dir_all(folder).context(format_args!("cannot create {}", folder.display()))?;
-        }
-        std::fs::write(&path, &pdf.bytes).context(format_args!("cannot write {}", path.display()))?;
-
-        let warnings = Vec::from_iter(pdf.warning());
-        warnings.iter().for_each(report::warn);
-        Ok(Document { path: path.display().to_string(), pages: pdf.pages.try_into()?, warnings })
+        save(&layout::typeset(&content, &style.unwrap_or(layout::UNSTYLED))?, &path, Vec::new())
     }
+
+    fn convert_markdown(content: String, filename: String, style: Option<Style>) -> Result<Document> {
+        check_length(&content)?;
+        let path = destination(filename)?;
+        let (pdf, warnings) =
+            markdown::typeset(&content, &style.unwrap_or(layout::UNSTYLED), path.parent().unwrap_or(&path))?;
+        save(&pdf, &path, warnings)
+    }
+}
+
+fn check_length(content: &str) -> Result<()> {
+    if content.len() > MAX_CONTENT_MIB << 20 {
+        bail!("content is longer than {MAX_CONTENT_MIB} MiB: split it into several documents");
+    }
+    Ok(())
+}
+
+fn save(pdf: &Pdf, path: &Path, mut warnings: Vec<String>) -> Result<Document> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder).context(format_args!("cannot create {}", folder.display()))?;
+    }
+    std::fs::write(path, &pdf.bytes).context(format_args!("cannot write {}", path.display()))?;
+
+    warnings.extend(pdf.warning());
+    warnings.iter().for_each(report::warn);
+    Ok(Document { path: path.display().to_string(), pages: pdf.pages.try_into()?, warnings })
 }
 
 /// Always ends in `.pdf`, so that a slip such as `notes.txt` cannot replace the text's own source.

@@ -3,14 +3,16 @@
 use pdf_writer::writers::Resources;
 use pdf_writer::{Name, Rect, Ref, TextStr};
 
+use crate::links::Links;
 use crate::pages::Pages;
-use crate::{Error, Fonts, Image, ImageId, Page, Paragraph, Strip, draw, embed};
+use crate::{Error, Fonts, Image, ImageId, LinkId, Page, Paragraph, Span, Strip, draw, embed};
 
 /// A document that is filled from top to bottom.
 pub struct Document {
     fonts: Fonts,
     pages: Pages,
     images: Vec<ImageId>,
+    links: Links,
     file: pdf_writer::Pdf,
     /// The first free reference in `file`.
     next: Ref,
@@ -29,7 +31,14 @@ pub struct Pdf {
 impl Document {
     /// An empty document whose pages all look like `page`.
     pub fn new(page: Page, fonts: Fonts) -> Self {
-        Self { fonts, pages: Pages::new(page), images: Vec::new(), file: pdf_writer::Pdf::new(), next: Ref::new(1) }
+        Self {
+            fonts,
+            pages: Pages::new(page),
+            images: Vec::new(),
+            links: Links::default(),
+            file: pdf_writer::Pdf::new(),
+            next: Ref::new(1),
+        }
     }
 
     /// Changes the sheet. Call it before anything is placed.
@@ -42,6 +51,25 @@ impl Document {
         let id = image.embed(&mut self.file, &mut self.next);
         self.images.push(id);
         id
+    }
+
+    /// Stores an address for [`TextStyle::link`](crate::TextStyle::link), if it is one of the web or of mail.
+    pub fn add_link(&mut self, address: &str) -> Option<LinkId> {
+        self.links.add(address)
+    }
+
+    /// The widths of the longest word and the longest line.
+    pub fn measure(&mut self, spans: &[Span]) -> Result<(f32, f32), Error> {
+        let (mut word, mut line) = (0f32, 0f32);
+        crate::lines::wrap(&Paragraph::plain(spans), f32::MAX, &mut self.fonts, |whole| {
+            let words = whole
+                .items
+                .split(|item| item.character == ' ' || item.character >= '\u{2e80}' && item.picture.is_none());
+            word = words.map(crate::lines::total_advance).fold(word, f32::max);
+            line = line.max(crate::lines::total_advance(whole.items));
+            Ok(())
+        })?;
+        Ok((word, line))
     }
 
     /// Lays out a paragraph between the margins and places it, holding only one line at a time.
@@ -86,7 +114,7 @@ impl Document {
         if self.pages.contents.is_empty() {
             self.pages.start_page()?;
         }
-        let Self { file: mut pdf, mut next, pages: Pages { page: sheet, contents, .. }, .. } = self;
+        let Self { file: mut pdf, mut next, pages: Pages { page: sheet, contents, links, .. }, .. } = self;
         let (catalog, tree) = (next.bump(), next.bump());
         pdf.catalog(catalog).pages(tree);
         if let Some(title) = title {
@@ -106,14 +134,16 @@ impl Document {
         drop(named);
 
         let mut pages = Vec::new();
-        for content in contents {
+        for (content, links) in contents.into_iter().zip(links) {
             let (page, stream) = (next.bump(), next.bump());
             embed::stream(&mut pdf, stream, &content.finish(), |_| {});
-            pdf.page(page)
-                .parent(tree)
-                .media_box(Rect::new(0.0, 0.0, sheet.width, sheet.height))
-                .contents(stream)
-                .pair(Name(b"Resources"), resources);
+            let links = Vec::from_iter(links.into_iter().map(|link| self.links.annotate(&mut pdf, next.bump(), link)));
+            let mut entry = pdf.page(page);
+            entry.parent(tree).media_box(Rect::new(0.0, 0.0, sheet.width, sheet.height)).contents(stream);
+            entry.pair(Name(b"Resources"), resources);
+            if !links.is_empty() {
+                entry.annotations(links);
+            }
             pages.push(page);
         }
         pdf.pages(tree).count(pages.len() as i32).kids(pages.iter().copied());

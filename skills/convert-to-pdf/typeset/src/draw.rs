@@ -1,11 +1,11 @@
 //! Turns a strip into a page's drawing operators.
 
 use pdf_writer::types::TextRenderingMode;
-use pdf_writer::{Content, Name, Str};
+use pdf_writer::{Content, Name, Rect, Str};
 
 use crate::lines::Item;
 use crate::strip::Mark;
-use crate::{Color, Strip};
+use crate::{Color, LinkId, Strip};
 
 /// The width of the outline that thickens a glyph, in ems.
 const THICKENING: f32 = 0.03;
@@ -18,6 +18,7 @@ pub(crate) fn strip(content: &mut Content, strip: &Strip, left: f32, top: f32) {
         let (x, y) = (left + x, top - y);
         content.save_state();
         match mark {
+            Mark::Link { .. } => {}
             Mark::Text(run) => text(content, run, x, y),
             Mark::Picture(picture) => {
                 content.transform([picture.width, 0.0, 0.0, picture.height, x, y - picture.height]);
@@ -32,10 +33,20 @@ pub(crate) fn strip(content: &mut Content, strip: &Strip, left: f32, top: f32) {
     }
 }
 
+/// Where the links of a strip lie that [`strip`] draws.
+pub(crate) fn links(strip: &Strip, left: f32, top: f32) -> impl Iterator<Item = (LinkId, Rect)> {
+    strip.marks.iter().filter_map(move |(x, y, mark)| match mark {
+        Mark::Link { width, height, link } => {
+            Some((*link, Rect::new(left + x, top - y - height, left + x + width, top - y)))
+        }
+        _ => None,
+    })
+}
+
 fn text(content: &mut Content, run: &[Item], x: f32, baseline: f32) {
     let Item { style, glyph, .. } = run[0];
     set_color(content, style.color);
-    if style.bold && glyph.is_fallback {
+    if style.bold && (glyph.is_fallback || !style.font.ends_with("Bold")) {
         content.set_line_width(style.size * THICKENING).set_text_rendering_mode(TextRenderingMode::FillStroke);
     }
     content.begin_text().set_font(Name(font_key(glyph.font).as_bytes()), style.size);

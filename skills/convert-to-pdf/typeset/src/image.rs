@@ -1,8 +1,13 @@
 //! Puts images into a PDF.
 
+use std::io::Cursor;
+
 use pdf_writer::{Chunk, Filter, Ref};
 
 use crate::embed::compress;
+use crate::{Format, ImageHeader};
+
+const MAX_PNG_PIXELS: u64 = 25_000_000;
 
 /// A raster image, with eight bits for each channel.
 pub struct Image {
@@ -52,6 +57,20 @@ impl ImageId {
 }
 
 impl Image {
+    /// What [`Image::decode`] takes, for a message.
+    pub const READABLE: &str = "a JPEG in RGB or grey, or a PNG of at most 25 megapixels";
+
+    /// From the content of a file.
+    pub fn decode(file: &[u8]) -> Option<Image> {
+        let ImageHeader { format, width, height } = ImageHeader::read(file)?;
+        let (is_grey, pixels) = match format {
+            Format::Jpeg { channels: channels @ (1 | 3) } => (channels == 1, Pixels::Jpeg(file.into())),
+            Format::Png if u64::from(width) * u64::from(height) <= MAX_PNG_PIXELS => decode_png(file)?,
+            _ => return None,
+        };
+        Some(Image { width, height, is_grey, pixels })
+    }
+
     /// `next` is the first free reference.
     pub(crate) fn embed(&self, pdf: &mut Chunk, next: &mut Ref) -> ImageId {
         let mut write = |data: &[u8], filter, is_grey, mask: Option<Ref>| {
@@ -76,4 +95,18 @@ impl Image {
             }
         })
     }
+}
+
+fn decode_png(file: &[u8]) -> Option<(bool, Pixels)> {
+    let mut decoder = png::Decoder::new(Cursor::new(file));
+    decoder.set_transformations(png::Transformations::normalize_to_color8());
+    let mut reader = decoder.read_info().ok()?;
+    let mut samples = vec![0; reader.output_buffer_size()?];
+    let channels = reader.next_frame(&mut samples).ok()?.color_type.samples();
+    if channels % 2 == 1 {
+        return Some((channels == 1, Pixels::Raw { colors: samples, alpha: None }));
+    }
+    let pixels = || samples.chunks_exact(channels);
+    let colors = pixels().flat_map(|pixel| &pixel[..channels - 1]).copied().collect();
+    Some((channels == 2, Pixels::Raw { colors, alpha: Some(pixels().map(|pixel| pixel[channels - 1]).collect()) }))
 }

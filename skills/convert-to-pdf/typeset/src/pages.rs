@@ -1,13 +1,15 @@
 //! Stacks strips down a page, and starts another when it is full.
 
-use pdf_writer::Content;
+use pdf_writer::{Content, Rect};
 
 use crate::strip::total_height;
-use crate::{Error, MAX_PAGES, Page, Strip, draw};
+use crate::{Error, LinkId, MAX_PAGES, Page, Strip, draw};
 
 pub(crate) struct Pages {
     pub page: Page,
     pub contents: Vec<Content>,
+    /// For each page.
+    pub links: Vec<Vec<(LinkId, Rect)>>,
     /// The height that is left on the last page. None when the next strip must start a page.
     room: Option<f32>,
     /// Strips that wait for the one that they are to stay with.
@@ -16,7 +18,7 @@ pub(crate) struct Pages {
 
 impl Pages {
     pub fn new(page: Page) -> Self {
-        Self { page, contents: Vec::new(), room: None, waiting: Vec::new() }
+        Self { page, contents: Vec::new(), links: Vec::new(), room: None, waiting: Vec::new() }
     }
 
     pub fn place(&mut self, strip: Strip) -> Result<(), Error> {
@@ -37,6 +39,7 @@ impl Pages {
             return Err(Error::TooManyPages);
         }
         self.contents.push(Content::new());
+        self.links.push(Vec::new());
         Ok(self.page.text_height())
     }
 
@@ -70,7 +73,9 @@ impl Pages {
     /// Returns the room that is left.
     fn draw(&mut self, strip: &Strip, room: f32) -> f32 {
         let last = self.contents.len() - 1;
-        draw::strip(&mut self.contents[last], strip, self.page.margins.left, self.page.margins.bottom + room);
+        let (left, top) = (self.page.margins.left, self.page.margins.bottom + room);
+        draw::strip(&mut self.contents[last], strip, left, top);
+        self.links[last].extend(draw::links(strip, left, top));
         room - strip.height
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::lines::{self, Item, Line, total_advance};
 use crate::strip::Mark;
-use crate::{Color, Error, Fonts, Picture, Strip};
+use crate::{Color, Error, Fonts, LinkId, Picture, Strip};
 
 /// How far the baseline lies below the middle of a line, in ems.
 const BASELINE_DROP: f32 = 0.35;
@@ -14,7 +14,7 @@ pub struct TextStyle {
     pub font: &'static str,
     /// The size of the em.
     pub size: f32,
-    /// Says that `font` is bold, so that characters from fallback fonts are thickened to match.
+    /// Thickens the characters that do not come from a bold font.
     pub bold: bool,
     /// Slants the glyphs.
     pub italic: bool,
@@ -24,12 +24,14 @@ pub struct TextStyle {
     pub strike: bool,
     /// The colour of the glyphs and those lines.
     pub color: Color,
+    /// What a click opens.
+    pub link: Option<LinkId>,
 }
 
 impl TextStyle {
     /// Black and upright.
     pub const fn plain(font: &'static str, size: f32) -> Self {
-        Self { font, size, bold: false, italic: false, underline: false, strike: false, color: [0; 3] }
+        Self { font, size, bold: false, italic: false, underline: false, strike: false, color: [0; 3], link: None }
     }
 }
 
@@ -129,6 +131,9 @@ impl<'a> Paragraph<'a> {
             match picture {
                 Some(picture) => strip.mark(x, baseline - picture.height, Mark::Picture(picture)),
                 None => strip.mark(x, baseline, Mark::Text(run.to_vec())),
+            }
+            if let Some(link) = style.link {
+                strip.mark(x, 0.0, Mark::Link { width, height: strip.height, link });
             }
             for (wanted, drop) in [(style.underline, 0.12), (style.strike, -0.3)] {
                 if wanted {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::lines::Item;
-use crate::{Color, Picture};
+use crate::{Color, LinkId, Picture};
 
 /// A band across the page that no page break divides, such as a line of text or a table's row.
 #[derive(Clone, Default)]
@@ -27,6 +27,11 @@ pub(crate) enum Mark {
         width: f32,
         height: f32,
         color: Color,
+    },
+    Link {
+        width: f32,
+        height: f32,
+        link: LinkId,
     },
 }
 
@@ -68,7 +73,23 @@ impl Strip {
         self.height
     }
 
-    pub(crate) fn blank(height: f32) -> Self {
+    /// With a colour behind a part of it, over its whole height.
+    #[must_use]
+    pub fn on_band(mut self, left: f32, width: f32, color: Color) -> Self {
+        // The overlap keeps viewers from showing a seam between strips.
+        self.marks.insert(0, (left, 0.0, Mark::Fill { width, height: self.height + 0.3, color }));
+        self
+    }
+
+    /// With `other` drawn at its top, moved right by `left`.
+    #[must_use]
+    pub fn beside(mut self, other: Self, left: f32) -> Self {
+        self.overlay(other, left, 0.0);
+        self
+    }
+
+    /// Space that stays at a page break.
+    pub fn blank(height: f32) -> Self {
         Self { height, ..Self::default() }
     }
 

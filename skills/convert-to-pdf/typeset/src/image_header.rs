@@ -1,6 +1,6 @@
 //! What the first bytes of an image file say.
 
-/// The kinds of image that both Word and the PDF export show.
+/// The kinds of image that both Word and a PDF show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// PNG.

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Output, World, png, repository};
 
@@ -40,8 +40,20 @@ fn a_long_table_keeps_each_row_and_repeats_its_heading() {
     let rows = String::from_iter((0..300).map(|n| format!("| row{n}x | {} | {n} |\n", "some words ".repeat(n % 20))));
     let pages = &convert(&world, &format!("| Name | Notes | Sum |\n|---|---|--:|\n{rows}")).ok().json()["pages"];
     let text = poppler(&world, "pdftotext -layout out.pdf -");
-    assert!(pages.as_u64() > Some(5) && Value::from(text.matches("Notes").count()) == *pages, "{pages}");
+    assert!(pages.as_u64() > Some(5) && *pages == text.matches("Notes").count(), "{pages}");
     assert!((0..300).all(|n| text.matches(&format!("row{n}x")).count() == 1));
+}
+
+#[test]
+fn what_writers_mean_is_kept() {
+    let world = World::new();
+    let content =
+        "**By:** us\n**Date**: ✅ ❌\n\n> [!WARNING]\n> hot\n\n<div class=\"page-break\"></div>\n# Two\n$5, $**6**";
+    assert_eq!(convert(&world, content).ok().json()["warnings"], json!([]));
+    let text = poppler(&world, "pdftotext -raw out.pdf -");
+    assert_eq!(text, "By: us\nDate: ✓ ✗\nWarning\nhot\n\u{c}Two\n$5, $6\n\u{c}");
+    convert(&world, "<div>Avoid a page-break here</div>").ok();
+    assert!(poppler(&world, "pdftotext out.pdf -").contains("Avoid"));
 }
 
 #[test]
@@ -49,6 +61,7 @@ fn what_cannot_be_shown_is_told() {
     let world = World::new();
     let told = convert(&world, "![Logo](https://example.com/a.png)\n\n<center>x</center>").ok();
     told.shows("only files are shown").shows("HTML is printed");
+    convert(&world, "|a|b|\n|-|-|\n|`x|y`|LOST|\n\n$a*b*c$").ok().shows("LOST").shows("formulas are not typeset");
     convert(&world, &format!("{}\n{}", "|a".repeat(200), "|-".repeat(200))).exits(1).says("200 columns");
     for piece in ["> ", "- ", "*a ", "[", "!["] {
         convert(&world, &format!("{}deep", piece.repeat(3000))).ok();

@@ -30,6 +30,11 @@ impl Flaw {
         match reply.text.trim() {
             _ if reply.stop != StopReason::Complete || !reply.calls.is_empty() => None,
             "" => Some(Self::Empty),
+            text if text.starts_with("<think>")
+                && text.split_once("</think>").is_some_and(|(_, rest)| rest.is_empty()) =>
+            {
+                Some(Self::Empty)
+            }
             text => is_call(text, tools).then_some(Self::CallAsText),
         }
     }

@@ -9,6 +9,8 @@ use super::{Agent, AgentEvent, ProviderError, Reply, Request};
 const DEFAULT_RETRIES: u32 = 4;
 /// For a server that is busy. Together they take well over a minute, which is what most limits count.
 const RATE_LIMIT_RETRIES: u32 = 9;
+/// How often a busy server is believed when it says not to wait, as one with a slow clock does.
+const PROMPT_RETRIES: u32 = 2;
 const FIRST_DELAY: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -20,7 +22,7 @@ impl Agent {
         on_delta: OnDelta<'_>,
         observer: Observer<'_>,
     ) -> Result<Reply, ProviderError> {
-        let mut attempt = 0;
+        let mut attempt: u32 = 0;
         loop {
             let (message, retry_after, is_rate_limit) = match self.provider.turn(request, on_delta).await {
                 Err(ProviderError::Temporary { message, retry_after, is_rate_limit }) => {
@@ -28,7 +30,10 @@ impl Agent {
                 }
                 other => return other,
             };
-            let delay = retry_after.unwrap_or_else(|| backoff(attempt));
+            let delay = match (retry_after, attempt.checked_sub(PROMPT_RETRIES)) {
+                (Some(Duration::ZERO), Some(late)) if is_rate_limit => backoff(late),
+                _ => retry_after.unwrap_or_else(|| backoff(attempt)),
+            };
             if delay > LONGEST_WAIT {
                 let wait = humantime::format_duration(Duration::from_secs(delay.as_secs()));
                 let message = format!("{message}\nThe server asks to be left alone for {wait}.");

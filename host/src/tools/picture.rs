@@ -57,7 +57,8 @@ impl Picture {
     /// Whether a file that starts so is meant to be one. Text can start with `BM`, but has no zero byte.
     pub(crate) fn is_one(start: &[u8]) -> bool {
         let is_known = |format: ImageFormat| format.reading_enabled();
-        image::guess_format(start).is_ok_and(is_known) && (!start.starts_with(b"BM") || start.contains(&0))
+        image::guess_format(start).is_ok_and(is_known)
+            && (!(start.starts_with(b"BM") || start.starts_with(b"GIF")) || start.contains(&0))
     }
 
     /// Also gives the file's own size. `hold` is told the memory that decoding will take, and may refuse.
@@ -80,9 +81,13 @@ impl Picture {
         let mut pixels = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
 
         let is_large = width.max(height) > MAX_SIDE;
-        let is_usual =
-            matches!(format, ImageFormat::Png | ImageFormat::Jpeg) && orientation == Orientation::NoTransforms;
-        if is_usual && !is_large && file.len() <= MAX_BYTES {
+        // Providers refuse a JPEG that is cut off, and a PNG that is animated.
+        let is_usual = match format {
+            ImageFormat::Jpeg => file.ends_with(b"\xff\xd9"),
+            ImageFormat::Png => !file.windows(4).take(MAX_BYTES).any(|chunk| chunk == b"acTL"),
+            _ => false,
+        };
+        if is_usual && orientation == Orientation::NoTransforms && !is_large && file.len() <= MAX_BYTES {
             return Ok((Self::of(format, &pixels, file), (width, height)));
         } else if is_large {
             pixels = pixels.thumbnail(MAX_SIDE, MAX_SIDE);

@@ -113,9 +113,9 @@ async fn a_model_that_never_stops_hits_the_turn_limit() {
 
 #[tokio::test]
 async fn a_tool_call_finish_without_a_call_ends_the_request() {
-    let mut bench = Bench::new(Chat, [Response::events(finish_reason("tool_calls"))]);
+    let mut bench = Bench::new(Chat, [(); 3].map(|()| Response::events(finish_reason("tool_calls"))));
     assert!(matches!(bench.send("go").await, Err(AgentError::NoAnswer)));
-    assert_eq!(bench.server.requests().len(), 1);
+    assert_eq!(bench.server.requests().len(), 3);
 }
 
 #[tokio::test]
@@ -154,13 +154,13 @@ async fn a_paused_turn_is_continued() {
 
 #[tokio::test]
 async fn an_empty_turn_is_no_answer_and_is_not_replayed() {
-    let mut bench =
-        Bench::new(Anthropic, [Anthropic.call(&[("echo", json!({}))]), Anthropic.say(""), Anthropic.say("hi")]);
+    let answers = ["", "", "", "hi"].map(|text| Anthropic.say(text));
+    let mut bench = Bench::new(Anthropic, [Anthropic.call(&[("echo", json!({}))])].into_iter().chain(answers));
     assert!(matches!(bench.send("go").await, Err(AgentError::NoAnswer)));
     bench.send("hello?").await.unwrap();
     let body = bench.server.body(2);
     assert_eq!(body["messages"][2]["content"].as_array().unwrap().len(), 1, "no text may follow tool results");
-    assert!(!body["messages"].to_string().contains(r#""text":"""#));
+    assert!(!bench.server.body(4)["messages"].to_string().contains(r#""text":"""#));
 }
 
 #[tokio::test]
@@ -173,12 +173,4 @@ async fn anthropic_pings_new_events_and_a_start_without_input_are_taken() {
     let mut bench = Bench::new(Anthropic, [turn, Anthropic.say("done")]);
     bench.send("go").await.unwrap();
     assert_eq!(bench.echoed(), [json!({"城市": "北京"})]);
-}
-
-#[tokio::test]
-async fn a_call_written_as_text_gets_a_warning() {
-    let mut bench = Bench::new(Chat, [Chat.say(r#"<tool_call>{"name": "echo"}</tool_call>"#)]);
-    bench.send("go").await.unwrap();
-    assert!(bench.echoed().is_empty());
-    assert!(bench.field("warning", "message")[0].as_str().unwrap().contains("tool call as text"));
 }

@@ -43,7 +43,8 @@ fn files(world: &World) -> BTreeMap<String, String> {
 
 #[test]
 fn it_can_be_run_twice_and_taken_back_without_a_trace() {
-    let saved_as: [Option<fn(&str) -> String>; 3] =
+    type Save = fn(&str) -> String;
+    let saved_as: [Option<Save>; 3] =
         [None, Some(|text| text.into()), Some(|text| format!("\u{feff}{}", text.replace('\n', "\r\n")))];
     for (save, scope) in saved_as.into_iter().flat_map(|save| [(save, &[][..]), (save, &["--project"])]) {
         let world = World::new();

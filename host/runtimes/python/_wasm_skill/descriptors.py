@@ -225,7 +225,9 @@ class _Poll:
     def poll(self, timeout: float | None = None) -> list[tuple[int, int]]:
         bits = select.POLLIN, select.POLLOUT
         readers, writers = ([fd for fd, mask in self._masks.items() if mask & bit] for bit in bits)
-        readable, writable, _ = _select(readers, writers, [], None if timeout is None or timeout < 0 else timeout / 1000)
+        readable, writable, _ = _select(
+            readers, writers, [], None if timeout is None or timeout < 0 else timeout / 1000
+        )
         return [(fd, bits[0] * (fd in readable) | bits[1] * (fd in writable)) for fd in {*readable, *writable}]
 
 

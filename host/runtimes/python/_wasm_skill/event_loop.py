@@ -87,14 +87,17 @@ async def _create_connection(
 
 
 class _Child(base_subprocess.BaseSubprocessTransport):
-    def _start(self, args: Any, shell: bool, stdin: Any, stdout: Any, stderr: Any, bufsize: int, **options: Any) -> None:
+    def _start(
+        self, args: Any, shell: bool, stdin: Any, stdout: Any, stderr: Any, bufsize: int, **options: Any
+    ) -> None:
         child = self._proc = subprocess.Popen(args, bufsize, None, stdin, stdout, stderr, shell=shell, **options)
         _watched[child.pid] = lambda: self._process_exited(child.wait())
 
 
 async def _start_child(loop: asyncio.AbstractEventLoop, protocol: Any, *args: Any, **options: Any) -> _Child:
     connected = loop.create_future()
-    transport = _Child(loop, protocol, *args, waiter=connected, **options)
+    options["waiter"] = connected
+    transport = _Child(loop, protocol, *args, **options)
     await connected
     return transport
 

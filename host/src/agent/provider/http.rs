@@ -62,6 +62,9 @@ impl HttpProvider {
             let text = crate::storage::expand_variables(value).map_err(|problem| invalid(&problem))?;
             let parsed = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(text.trim()).ok());
             let (name, mut value) = parsed.ok_or_else(|| invalid("it has a character that HTTP forbids"))?;
+            if ["content-length", "content-type", "transfer-encoding"].contains(&name.as_str()) {
+                return Err(invalid("it describes the request's body, which wasm-skill writes; leave it out"));
+            }
             value.set_sensitive(true);
             headers.insert(name, value);
             secrets.extend(text.split_whitespace().map(String::from));

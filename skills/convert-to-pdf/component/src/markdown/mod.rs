@@ -1,6 +1,7 @@
 //! Lays out Markdown: CommonMark, with GitHub's tables, task lists, footnotes and strikethrough.
 
 mod emphasis;
+mod habits;
 mod inline;
 mod pictures;
 mod table;
@@ -8,7 +9,7 @@ mod table;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, OffsetIter, Options, Parser, Tag, TagEnd};
 use typeset::{Align, Color, Paragraph, Pdf, Rule, Span, Strip, TextStyle};
 use wasm_skill_sdk::Result;
 
@@ -62,26 +63,19 @@ pub(crate) fn typeset(content: &str, style: &Style, folder: &Path) -> Result<(Pd
         verbatim: None,
         title: None,
     };
-    let options =
-        Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     let content = emphasis::loosen(content.trim_start_matches('\u{feff}'));
-    let mut events = Parser::new_ext(&content, options);
-    while let Some(event) = events.next() {
-        match event {
-            Event::Start(Tag::Image { dest_url, .. }) => renderer.picture(&dest_url, &description(&mut events)),
-            event => renderer.event(event)?,
-        }
-    }
+    // The fonts have no emoji, and as replacement marks these two would look alike.
+    renderer.markdown(&content.replace('✅', "✓").replace('❌', "✗"))?;
     let Renderer { sheet, warnings, title, .. } = renderer;
     let more = (warnings.len() > MAX_WARNINGS).then(|| format!("and {} more", warnings.len() - MAX_WARNINGS));
     Ok((sheet.finish(style, title.as_deref())?, warnings.into_iter().take(MAX_WARNINGS).chain(more).collect()))
 }
 
 /// Takes the rest of a picture.
-fn description(events: &mut Parser<'_>) -> String {
+fn description(events: &mut OffsetIter<'_>) -> String {
     let (mut text, mut depth) = (String::new(), 1);
     while depth > 0
-        && let Some(event) = events.next()
+        && let Some((event, _)) = events.next()
     {
         match event {
             Event::Start(_) => depth += 1,
@@ -94,6 +88,26 @@ fn description(events: &mut Parser<'_>) -> String {
 }
 
 impl Renderer<'_> {
+    fn markdown(&mut self, source: &str) -> Result<()> {
+        let options = Options::ENABLE_TABLES
+            | Options::ENABLE_FOOTNOTES
+            | Options::ENABLE_STRIKETHROUGH
+            | Options::ENABLE_TASKLISTS
+            | Options::ENABLE_GFM;
+        let mut events = Parser::new_ext(source, options).into_offset_iter();
+        let mut previous_end = 0;
+        while let Some((event, range)) = events.next() {
+            self.warnings.extend(habits::loss(&event, source, range.clone(), previous_end));
+            previous_end = range.end;
+            match event {
+                Event::Start(Tag::Image { dest_url, .. }) => self.picture(&dest_url, &description(&mut events)),
+                Event::SoftBreak if habits::starts_with_label(&source[range.end..]) => self.event(Event::HardBreak)?,
+                event => self.event(event)?,
+            }
+        }
+        Ok(())
+    }
+
     fn event(&mut self, event: Event<'_>) -> Result<()> {
         match event {
             Event::Start(tag) => return self.start(tag),
@@ -147,7 +161,14 @@ impl Renderer<'_> {
                 let size = size * HEADING_SCALES[level as usize - 1];
                 self.inline.restyle(|style| *style = TextStyle { bold: true, ..TextStyle::plain(BOLD, size) });
             }
-            Tag::BlockQuote(_) => self.enter(Frame::Quote, 1.2),
+            Tag::BlockQuote(alert) => {
+                self.enter(Frame::Quote, 1.2);
+                if let Some(kind) = alert {
+                    self.inline.restyle(inline::embolden);
+                    self.inline.text(&format!("{kind:?}"));
+                    self.inline.unstyle();
+                }
+            }
             Tag::List(first) => self.enter(Frame::List(first), 0.0),
             Tag::Item => {
                 let depth = self.frames.iter().filter(|(frame, _)| matches!(frame, Frame::Item)).take(64).count();
@@ -250,8 +271,13 @@ impl Renderer<'_> {
         let html = html.trim();
         if inline::is_comment(html) || inline::is_break(html) {
             return Ok(());
-        } else if html.len() < 100 && html.contains("page-break") {
-            return Ok(self.sheet.document.end_page()?);
+        } else if html.lines().next().is_some_and(habits::is_page_break) {
+            // Without a blank line after it, what follows has become part of the block.
+            let lines = Vec::from_iter(html.lines());
+            return lines.split(|line| habits::is_page_break(line)).skip(1).try_for_each(|page| {
+                self.sheet.document.end_page()?;
+                self.markdown(&page.join("\n"))
+            });
         }
         self.warnings.insert("HTML is printed as it is written; use Markdown in its place".into());
         self.inline.text(html);

@@ -46,11 +46,11 @@ fn load(address: &str, folder: &Path) -> Result<Image, String> {
     }
     let decoded = percent_encoding::percent_decode_str(address).decode_utf8_lossy();
     let paths = [Path::new(address).into(), Path::new(&*decoded).into(), folder.join(&*decoded)];
-    let path = paths.iter().find(|path| path.is_file()).ok_or("there is no such file")?;
+    let path = paths.iter().find(|path| path.is_file()).ok_or("the workspace has no such file")?;
     let mut file = Vec::new();
     let read = std::fs::File::open(path).and_then(|it| it.take((MAX_FILE_MIB << 20) + 1).read_to_end(&mut file));
     if read.map_err(|error| error.to_string())? as u64 > MAX_FILE_MIB << 20 {
         return Err(format!("it is larger than {MAX_FILE_MIB} MiB"));
     }
-    Image::decode(&file).ok_or_else(|| format!("it must be {}", Image::READABLE))
+    Image::decode(&file).ok_or_else(|| format!("it is damaged, or is not {}", Image::READABLE))
 }

@@ -42,6 +42,7 @@ mod releases;
 mod scratch;
 mod sdk;
 mod shell;
+mod standard;
 mod support;
 mod tools;
 mod trust;

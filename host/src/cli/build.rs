@@ -11,7 +11,7 @@ use crate::terminal::{self, note};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A skill's name or folder. Its build scripts run outside the sandbox, so build only what you trust
+    /// A skill's name or folder. Rust's build scripts run outside the sandbox, so build only what you trust
     #[arg(default_value = ".")]
     skill: String,
     /// Build again whenever a source file changes
@@ -25,7 +25,7 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     loop {
         let report = build.run().await?;
         if report.crates.is_empty() {
-            terminal::print(format_args!("{} has nothing to compile: it has no Cargo.toml.", skill.name()))?;
+            terminal::print(format_args!("{} has nothing to compile: no folder in it has Cargo.toml, or wit/ beside app.py or app.ts.", skill.name()))?;
             return Ok(ExitCode::SUCCESS);
         }
         if let Some(failure) = &report.failure {

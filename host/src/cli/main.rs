@@ -111,7 +111,7 @@ enum Command {
     Verify(install::Verify),
     /// Make a skill that works, with a test
     New(new::Args),
-    /// Compile a skill's Rust into scripts/, with your own toolchain
+    /// Compile a skill's typed Rust, Python or TypeScript into scripts/
     Build(build::Args),
     /// Run the cases in a skill's tests/cases.toml
     Test(test::Args),

@@ -50,7 +50,7 @@ use self::backend::Operation;
 #[cfg(target_os = "linux")]
 pub(crate) use self::confined::Surroundings;
 pub use self::data::SkillData;
-pub(crate) use self::data::{DATA_VARIABLES, DataFolder, DataStore};
+pub(crate) use self::data::{DATA, DATA_VARIABLES, DataFolder, DataStore};
 pub use self::diff::{Comparison, Diff};
 pub use self::effects::{Change, ChangeKind, Effects, Leftover};
 pub(crate) use self::error::FileError;

@@ -39,7 +39,7 @@ impl Files {
         regular(file?)?.write_at(Some(0), content)
     }
 
-    fn create_dir_all(&self, path: &str) -> Result<()> {
+    pub fn create_dir_all(&self, path: &str) -> Result<()> {
         path::names(path).try_fold(String::new(), |above, name| {
             let folder = path::join(&above, name);
             match self.create_dir(&folder) {

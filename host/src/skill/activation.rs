@@ -1,13 +1,11 @@
 //! The text that a model gets when a skill is activated.
 
-use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::placeholders::ARGUMENTS;
-use super::{Occasion, Skill, SkillError, markup};
+use super::{ComponentSources, Occasion, Skill, SkillError, markup};
 
 const MAX_LISTED_FILES: usize = 100;
-const CRATE_PARTS: [&str; 5] = ["Cargo.", "build.rs", "src/", "vendor/", "wit/"];
 
 pub(super) fn text(
     skill: &Skill,
@@ -40,8 +38,8 @@ fn file_list(skill: &Skill, instructions: &str) -> Result<String, SkillError> {
     let mut files = skill.files()?;
     files.retain(|file| skill.dir().join(file) != skill.0.file);
     let all = files.len();
-    let crates = compiled_crates(&files);
-    files.retain(|file| !is_for_others(file, &crates) || instructions.contains(file.as_str()));
+    let sources = ComponentSources::among(&files);
+    files.retain(|file| !is_for_others(file, &sources) || instructions.contains(file.as_str()));
     let unlisted = all - files.len();
     let more = files.len().saturating_sub(MAX_LISTED_FILES);
     // A big folder of assets must not crowd out the scripts.
@@ -58,25 +56,14 @@ fn file_list(skill: &Skill, instructions: &str) -> Result<String, SkillError> {
     Ok(lines.join("\n"))
 }
 
-/// The folders, each with its slash, of the Rust from which the skill's components were built.
-fn compiled_crates(files: &[String]) -> HashSet<String> {
-    let has_component = files.iter().any(|file| file.ends_with(".wasm"));
-    let is_material = |folder: &&str| ["assets/", "examples/", "templates/"].iter().any(|it| folder.starts_with(it));
-    let folders = files.iter().filter(|_| has_component).filter_map(|file| file.strip_suffix("Cargo.toml"));
-    folders.filter(|folder| !is_material(folder)).map(Into::into).collect()
-}
-
 /// Whether only the skill's author, its programs or a lawyer has a use for it.
-fn is_for_others(file: &str, crates: &HashSet<String>) -> bool {
+fn is_for_others(file: &str, sources: &ComponentSources) -> bool {
     let name = file.rsplit('/').next().unwrap_or(file).to_ascii_lowercase();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     let is_licence = stem.split(['-', '_', '.']).any(|word| matches!(word, "license" | "licence" | "copying" | "ofl"));
-    let is_source = |start: usize| {
-        crates.contains(&file[..start]) && CRATE_PARTS.iter().any(|part| file[start..].starts_with(part))
-    };
     (is_licence && matches!(extension, "" | "md" | "txt") && !file.starts_with("references/"))
         || matches!(extension, "otf" | "ttc" | "ttf" | "woff" | "woff2")
         || file.ends_with("fonts/README.md")
         || file == "tests/cases.toml"
-        || [0].into_iter().chain(file.match_indices('/').map(|(at, _)| at + 1)).any(is_source)
+        || sources.holds(file)
 }

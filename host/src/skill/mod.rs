@@ -4,6 +4,7 @@
 
 mod activation;
 mod catalog;
+mod component_sources;
 mod dialects;
 mod discovery;
 mod document;
@@ -31,6 +32,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use catalog::{Catalog, Skipped};
+pub(crate) use component_sources::ComponentSources;
 pub use error::SkillError;
 pub(crate) use links::Links;
 pub(crate) use placeholders::Occasion;

@@ -2,31 +2,16 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::{Output, Stdio};
+use std::process::Output;
 
 use serde::Deserialize;
 
+use super::compiler::{self, Artifact, Compiled};
 use crate::Error;
 use crate::host::Host;
 use crate::sandbox::blocking;
 
 const TARGET: &str = "wasm32-wasip2";
-
-/// A `.wasm` file that cargo made.
-pub struct Artifact {
-    pub file: PathBuf,
-    /// What it is called in `scripts/`, without `.wasm`.
-    pub name: String,
-    pub is_command: bool,
-    /// The folder of its crate.
-    pub source: PathBuf,
-}
-
-pub struct Compiled {
-    /// None if it does not compile, in which case cargo has said why.
-    pub artifacts: Option<Vec<Artifact>>,
-    pub messages: String,
-}
 
 #[derive(Deserialize)]
 struct Message {
@@ -53,7 +38,7 @@ pub async fn build(host: &Host, folder: &Path, inherit_stderr: bool) -> Result<C
     blocking(move || {
         let artifacts = built.status.success().then(|| artifacts(&built.stdout, &folder)).transpose();
         let artifacts = artifacts.map_err(Error::io("find what cargo built"))?;
-        Ok(Compiled { artifacts, messages: String::from_utf8_lossy(&built.stderr).into_owned() })
+        Ok(Compiled { artifacts, messages: String::from_utf8_lossy(&built.stderr).into_owned(), scratch: None })
     })
     .await
 }
@@ -89,9 +74,5 @@ async fn run(host: &Host, program: &'static str, args: &[&str], folder: &Path, i
             found => finder.tool(&found?, &folder),
         }
     });
-    let mut command = tokio::process::Command::from(command.await?);
-    command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true);
-    command.stderr(if inherit { Stdio::inherit() } else { Stdio::piped() });
-    let output = async { command.spawn()?.wait_with_output().await };
-    output.await.map_err(Error::io(format!("run {program}")))
+    compiler::run(program, tokio::process::Command::from(command.await?).args(args), inherit).await
 }

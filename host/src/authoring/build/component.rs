@@ -6,7 +6,7 @@ use std::path::Path;
 
 use wasmparser::{Parser, Payload};
 
-use super::cargo::Artifact;
+use super::compiler::Artifact;
 use crate::Error;
 use crate::authoring::temporary_folder;
 use crate::event::Events;
@@ -58,8 +58,8 @@ pub async fn check(host: &Host, events: &Events, artifact: Artifact) -> Result<(
 
     let (functions, mut faults) = (activation.functions().to_vec(), activation.faults().to_vec());
     if faults.is_empty() && functions.is_empty() && !is_command {
-        faults
-            .push(format!("{path} exports no function: export one in the WIT world, and call wasm_skill_sdk::skill!"));
+        let remedy = "export one in the WIT world, and in Rust call wasm_skill_sdk::skill!";
+        faults.push(format!("{path} exports no function: {remedy}"));
     }
     let size = files.last().map_or(0, |(_, wasm)| wasm.len() as u64);
     Ok((Component { path, size, is_command, functions, faults }, files))

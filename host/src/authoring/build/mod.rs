@@ -1,8 +1,12 @@
-//! Compiling a skill's Rust into `scripts/`.
+//! Compiling a skill's Rust, Python or TypeScript into `scripts/`.
 
 mod cargo;
+mod compiler;
 mod component;
+mod python;
 mod sources;
+mod typescript;
+mod workshop;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -10,8 +14,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use self::component::Component;
-use self::sources::Snapshot;
-pub(super) use self::sources::crates;
+pub(super) use self::sources::buildable;
+use self::sources::{Snapshot, Toolchain};
 use crate::Error;
 use crate::event::{Event, Events};
 use crate::host::Host;
@@ -20,7 +24,9 @@ use crate::skill::Skill;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(300);
 
-/// Compiles a skill's crates with the user's cargo. Their build scripts run natively, so build only what you trust.
+/// Compiles a skill's components. A crate's build scripts run natively, so build only what you trust.
+///
+/// Rust takes the user's cargo. For Python and TypeScript, their pip or npm fetches the builders on first use.
 #[derive(Clone)]
 pub struct Build {
     host: Host,
@@ -33,13 +39,13 @@ pub struct Build {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct BuildReport {
-    /// The folders of the skill's crates. With none there was nothing to compile, which is no failure.
+    /// The folders of the skill's code, in any language. With none there was nothing to compile, which is no failure.
     pub crates: Vec<PathBuf>,
     /// What they made.
     pub components: Vec<Component>,
     /// Why they made nothing.
     pub failure: Option<BuildFailure>,
-    /// What cargo wrote to stderr, unless that was [inherited](Build::inherit_stderr).
+    /// What the compilers wrote to stderr, unless that was [inherited](Build::inherit_stderr).
     pub compiler_output: String,
     sources: Snapshot,
 }
@@ -48,10 +54,10 @@ pub struct BuildReport {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BuildFailure {
-    /// Cargo failed, and has said why.
+    /// The compiler failed, and has said why.
     #[non_exhaustive]
     DoesNotCompile {
-        /// The crate's folder.
+        /// The folder of the code.
         folder: PathBuf,
     },
     /// No crate makes a `.wasm` file.
@@ -79,12 +85,13 @@ impl BuildReport {
 }
 
 impl Build {
-    /// A build of the skill's folder if that is a crate, or else of each crate directly inside it.
+    /// A build of the skill's folder if that is a crate, or else of each folder directly inside it that is one, or that
+    /// has `wit` beside `app.py` or `app.ts`.
     pub fn new(host: &Host, skill: &Skill) -> Self {
         Self { host: host.clone(), skill: skill.clone(), inherit_stderr: false, events: Events::default() }
     }
 
-    /// Lets cargo write to this process's stderr as it works. Default: the report holds what it wrote.
+    /// Lets the compilers write to this process's stderr as they work. Default: the report holds what they wrote.
     pub fn inherit_stderr(mut self, inherit: bool) -> Self {
         self.inherit_stderr = inherit;
         self
@@ -98,23 +105,34 @@ impl Build {
 
     /// Compiles, checks each result as a call would, and then puts those that pass in `scripts/`.
     ///
-    /// Dropping the future kills cargo, and leaves `scripts/` with all of those or none.
+    /// Dropping the future kills the compiler, and leaves `scripts/` with all of those or none.
     ///
     /// # Errors
     /// Code that does not compile is no error: see [`BuildReport::success`].
-    /// - [`Error::NotFound`] if Rust or its Wasm target is not installed.
+    /// - [`Error::NotFound`] if Rust, its Wasm target or Node is not installed.
+    /// - [`Error::Program`] if a builder cannot be installed.
     /// - [`Error::Refused`] if a guest could have written the toolchain.
     /// - [`Error::Invalid`] if two targets have one name.
-    /// - [`Error::Io`] if cargo cannot start, or the disk fails.
+    /// - [`Error::Io`] if a compiler cannot start, or the disk fails.
     #[tracing::instrument(name = "build", skip_all, fields(skill = self.skill.name()))]
     pub async fn run(&self) -> Result<BuildReport, Error> {
         // Taken first, so that an edit during the build is not missed.
-        let (crates, sources) = self.sources().await?;
+        let (folders, sources) = self.sources().await?;
+        let crates = folders.iter().map(|(folder, _)| folder.clone()).collect();
         let mut report =
             BuildReport { crates, components: Vec::new(), failure: None, compiler_output: String::new(), sources };
-        let mut artifacts = Vec::new();
-        for folder in &report.crates {
-            let compiled = cargo::build(&self.host, folder, self.inherit_stderr).await?;
+        let (mut artifacts, mut scratch) = (Vec::new(), Vec::new());
+        for (folder, toolchain) in &folders {
+            let compiled = match toolchain {
+                Toolchain::Rust => {
+                    let warning = "its build scripts and macros run natively, with all your rights";
+                    self.events.status(format!("building {}: {warning}", folder.display()));
+                    cargo::build(&self.host, folder, self.inherit_stderr).await?
+                }
+                Toolchain::Python => python::build(self, folder).await?,
+                Toolchain::TypeScript => typescript::build(self, folder).await?,
+            };
+            scratch.push(compiled.scratch);
             report.compiler_output += &compiled.messages;
             let Some(built) = compiled.artifacts else {
                 report.failure = Some(BuildFailure::DoesNotCompile { folder: folder.clone() });
@@ -158,12 +176,12 @@ impl Build {
         }
     }
 
-    async fn sources(&self) -> Result<(Vec<PathBuf>, Snapshot), Error> {
+    async fn sources(&self) -> Result<(Vec<(PathBuf, Toolchain)>, Snapshot), Error> {
         let skill = self.skill.clone();
         blocking(move || {
-            let crates = crates(skill.dir()).map_err(Error::io(format_args!("list {}", skill.dir().display())))?;
-            let snapshot = sources::snapshot(&skill, &crates);
-            Ok((crates, snapshot))
+            let folders = buildable(skill.dir()).map_err(Error::io(format_args!("list {}", skill.dir().display())))?;
+            let snapshot = sources::snapshot(&skill, &Vec::from_iter(folders.iter().map(|it| it.0.clone())));
+            Ok((folders, snapshot))
         })
         .await
     }

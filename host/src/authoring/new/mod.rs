@@ -17,7 +17,7 @@ const MAX_NAME_CHARS: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
-    /// A typed component.
+    /// A typed component in Rust.
     Rust,
     /// A Python script.
     Python,
@@ -25,6 +25,10 @@ pub enum Language {
     Shell,
     /// Instructions alone.
     None,
+    /// A typed component in Python.
+    TypedPython,
+    /// A typed component in TypeScript.
+    TypeScript,
 }
 
 /// Makes a skill that works, with a test, in `folder`, after which it is named. It appears whole or not at all.
@@ -62,15 +66,17 @@ fn fill(folder: &Path, name: &str, language: Language) -> io::Result<()> {
     fs::create_dir_all(&parent)?;
     let staging = TempFolder::staging(&parent)?;
     let root = staging.path().join(name);
-    let (own, sdk) = match language {
-        Language::Rust => (templates::RUST, templates::SDK),
-        Language::Python => (templates::PYTHON, &[][..]),
-        Language::Shell => (templates::SHELL, &[][..]),
-        Language::None => (templates::NONE, &[][..]),
+    let parts: &[(&str, &[templates::File])] = match language {
+        Language::Rust => &[("", templates::TYPED), ("component", templates::RUST), ("component/sdk", templates::SDK)],
+        Language::TypedPython => &[("", templates::TYPED), ("component", templates::TYPED_PYTHON), ("component/wit/deps", templates::WIT)],
+        Language::TypeScript => &[("", templates::TYPED), ("component", templates::TYPESCRIPT), ("component/wit/deps", templates::WIT)],
+        Language::Python => &[("", templates::PYTHON)],
+        Language::Shell => &[("", templates::SHELL)],
+        Language::None => &[("", templates::NONE)],
     };
-    for (base, files) in [(root.clone(), own), (root.join("component/sdk"), sdk)] {
+    for (base, files) in parts {
         for (path, text) in files.iter().map(|file| templates::render(file, name)) {
-            write(&base.join(path), &text)?;
+            write(&root.join(base).join(path), &text)?;
         }
     }
     fs::rename(root, folder)

@@ -12,14 +12,18 @@ macro_rules! files {
 pub const NONE: &[File] = files!("none": "SKILL.md.in" "references/format.md" "tests/cases.toml");
 pub const PYTHON: &[File] = files!("python": "SKILL.md.in" "scripts/count.py" "tests/cases.toml");
 pub const SHELL: &[File] = files!("shell": "SKILL.md.in" "scripts/count.sh" "tests/cases.toml");
-pub const RUST: &[File] = files!("rust":
-    "SKILL.md.in"
-    "component/.gitignore.in"
-    "component/Cargo.toml.in"
-    "component/src/lib.rs"
-    "component/wit/world.wit"
-    "tests/cases.toml"
-);
+
+/// What the typed skills of all languages share. The three after it are their `component` folders.
+pub const TYPED: &[File] = files!("typed": "SKILL.md.in" "tests/cases.toml");
+pub const RUST: &[File] = files!("rust": ".gitignore.in" "Cargo.toml.in" "src/lib.rs" "wit/world.wit");
+pub const TYPED_PYTHON: &[File] = files!("typed-python": ".gitignore.in" "app.py" "pyproject.toml.in" "wit/world.wit");
+pub const TYPESCRIPT: &[File] = files!("typescript": ".gitignore.in" "app.ts" "tsconfig.json" "wit/world.wit");
+
+/// What the host offers, for builders that do not get it from the SDK.
+pub const WIT: &[File] = &[
+    ("files/files.wit", include_str!("../../../wit/files/files.wit")),
+    ("skill/skill.wit", include_str!("../../../wit/skill.wit")),
+];
 
 /// The copy of guest-sdk that `.ci/copies` keeps. `cargo package` would leave out a folder that has a `Cargo.toml`.
 pub const SDK: &[File] = files!("sdk":
@@ -30,6 +34,7 @@ pub const SDK: &[File] = files!("sdk":
     "macros/src/entry.rs"
     "macros/src/lib.rs"
     "macros/wit/0.2.0/skill.wit"
+    "macros/wit/files/files.wit"
     "macros/wit/locks/locks.wit"
     "macros/wit/skill.wit"
     "src/child.rs"

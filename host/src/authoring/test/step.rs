@@ -44,7 +44,7 @@ pub async fn run(session: &Session, skill: &Skill, step: &Case) -> Result<Observ
         match error {
             // The host's own failure says nothing of the skill.
             Error::Host(_) | Error::Io { .. } | Error::Network { .. } | Error::Program { .. } => return Err(error),
-            Error::NotFound(_) if build::crates(skill.dir()).is_ok_and(|crates| !crates.is_empty()) => {
+            Error::NotFound(_) if build::buildable(skill.dir()).is_ok_and(|folders| !folders.is_empty()) => {
                 message += "\nif its sources have changed, run `wasm-skill build` first";
             }
             Error::Refused(refusal) => refusals.push(refusal),

@@ -13,7 +13,7 @@ use crate::languages::survey::{Sources, Survey, Want, What, decide_bare_names, u
 use crate::policy::{Endpoint, Grants, HostPattern, Need, Remedy};
 use crate::programs::{Finder, is_granted_as};
 use crate::sandbox::{Allowance, MAX_COMPONENT_BYTES, blocking, need_for};
-use crate::skill::Skill;
+use crate::skill::{ComponentSources, Skill};
 
 const MAX_SCRIPTS: usize = 1000;
 /// Of `.wasm` files together. Links would otherwise let one file be loaded any number of times.
@@ -60,7 +60,7 @@ impl Session {
         let (grants, mut missing_grants) = self.present_and_missing(skill).await?;
         let (skill, finder) = (skill.clone(), self.finder());
         blocking(move || {
-            let (files, instructions) = (skill.files()?, skill.instructions()?);
+            let (mut files, instructions) = (skill.files()?, skill.instructions()?);
             let mut sources = Sources::open(skill.dir());
             sources.files = files.iter().map(PathBuf::from).collect();
             sources.packages = decide_bare_names(skill.dir(), &grants.packages);
@@ -68,6 +68,8 @@ impl Session {
             let mut survey = Survey::new(&sources, &instructions);
             missing_grants.packages = explicit_packages(&skill, &missing_grants.packages);
             missing_grants.extend(required(&skill, &grants, &finder));
+            let component_sources = ComponentSources::among(&files);
+            files.retain(|file| !component_sources.holds(file) || instructions.contains(file.as_str()));
             let libraries = survey.libraries(&files);
             let mut diagnosis = Diagnosis { scripts: Vec::new(), complete: true, unread: Vec::new(), missing_grants };
             let mut count = 0;

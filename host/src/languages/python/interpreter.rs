@@ -15,8 +15,8 @@ use crate::packages::{Staging, installers};
 use crate::sandbox::blocking;
 use crate::storage::{create_private_dir, write_atomically};
 
-pub(super) const BUILDER: &str = "componentize-py==0.25.1";
-const RUN_BUILDER: &str =
+pub(crate) const BUILDER: &str = "componentize-py==0.25.1";
+pub(crate) const RUN_BUILDER: &str =
     "import sys; sys.path.insert(0, sys.argv.pop(1)); import componentize_py; sys.exit(componentize_py.script())";
 const TIME_ZONES: &str = "tzdata==2026.6";
 

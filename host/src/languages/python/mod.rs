@@ -18,6 +18,7 @@ use std::sync::Arc;
 use tracing::Instrument;
 
 use self::command::{Command, Program};
+pub(crate) use self::interpreter::{BUILDER, RUN_BUILDER};
 pub use self::native::PythonFlavour;
 use self::needs::Declared;
 use super::registry::{Answer, Runtime};

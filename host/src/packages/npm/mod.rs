@@ -61,7 +61,7 @@ impl Registry for Npm {
         for _ in 0..MAX_ROUNDS {
             let manifest = json!({ "private": true, "dependencies": dependencies, "overrides": overrides });
             fs::write(into.join("package.json"), manifest.to_string()).map_err(|error| error.to_string())?;
-            output(&mut command(downloader, staging, into)?).await?;
+            output(&mut install_command(downloader, staging, into)?).await?;
             if !set.wanted.iter().all(|package| modules.join(package.name()).is_dir()) {
                 return Err("npm installed nothing; see its settings".into());
             }
@@ -82,7 +82,7 @@ fn ranges<'a>(packages: impl IntoIterator<Item = &'a Package>) -> BTreeMap<&'a s
 }
 
 /// `npm install`, for the project in `folder`.
-fn command(downloader: &Downloader, staging: &Staging, folder: &Path) -> Result<Command, String> {
+pub(crate) fn install_command(downloader: &Downloader, staging: &Staging, folder: &Path) -> Result<Command, String> {
     let finder = downloader.finder();
     let npm = finder.find("npm").map_err(|error| match error {
         Error::NotFound(_) => "found no npm on PATH; install Node.js".to_owned(),

@@ -51,8 +51,12 @@ pub(crate) struct Installer {
 
 impl Installer {
     pub async fn find(staging: &Staging, downloader: &Downloader) -> Result<Self, String> {
+        Self::working_in(staging.folder("empty").map_err(|error| error.to_string())?, downloader).await
+    }
+
+    /// `cwd` is an empty folder.
+    pub async fn working_in(cwd: PathBuf, downloader: &Downloader) -> Result<Self, String> {
         let finder = downloader.finder();
-        let cwd = staging.folder("empty").map_err(|error| error.to_string())?;
         // This ends uv's search for a project in the folders above.
         std::fs::write(cwd.join("uv.toml"), "").map_err(|error| error.to_string())?;
         let mut installer = Self { python: PathBuf::new(), uv: None, finder, cwd };

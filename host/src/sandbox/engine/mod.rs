@@ -137,7 +137,8 @@ impl Engine {
         let pre = self.linker.instantiate_pre(&component).map_err(|error| {
             Error::Unsupported(format!(
                 "{name} needs an import that this host lacks: {error:#}. \
-                 The host offers WASI 0.2 and wasm-skill:skill@0.1.0 and 0.2.0: rebuild it against those"
+                 The host offers WASI 0.2 with config, keyvalue and logging, and wasm-skill:skill@0.1.0 and 0.2.0: \
+                 rebuild it against those"
             ))
         })?;
         Ok(Compiled { pre, ticker: self.ticker.clone() })

@@ -55,7 +55,11 @@ class Bench:
         self.timer = subprocess.Popen([host["timer"]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def time(self, work, count):
-        """The seconds of each of `count` runs, and what the last printed. `work` is for the timer, or a function."""
+        """The seconds of each of `count` runs, and what the last printed. `work` is for the timer, or a function,
+        or another timer's process."""
+        if isinstance(work, subprocess.Popen):
+            print(count, file=work.stdin, flush=True)
+            return json.loads(work.stdout.readline())
         if callable(work):
             seconds = []
             for _ in range(count):

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import chart
-from bench import ROOT, Bench
+from bench import HERE, ROOT, Bench
 
 TYPICAL = [
     ["review.py", "data/notes.md"],
@@ -50,6 +51,24 @@ def typed(bench):
     text = "one two three"
     yield "Typed call, against a native process", bench.pair({"call": text}, {"spawn": [bench.words, text]}, 300)
     yield "Typed call, against bare wasmtime", bench.pair({"call": text}, {"bare": text}, 1000)
+
+
+def bindings(bench):
+    folder = Path(shutil.copytree(HERE / "bindings", bench.folder / "bindings"))
+    run = partial(subprocess.run, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    run([sys.executable, ROOT / "bindings/package", "--out", folder])
+    wheel, tarball, jar = (next(folder.glob(f"*.{end}")) for end in ("whl", "tgz", "jar"))
+    run([sys.executable, "-m", "pip", "install", "--target", folder, wheel])
+    run(["npm", "install", "--prefix", folder, tarball])
+    run(["javac", "-cp", jar, "Timer.java"])
+    for name, command in [
+        ("Python", [PYTHON, folder / "timer.py"]),
+        ("Python's asyncio", [PYTHON, folder / "timer.py", "async"]),
+        ("Node", ["node", folder / "timer.mjs"]),
+        ("Java", ["java", "-cp", f"{jar}:{folder}", "Timer"]),
+    ]:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as timer:
+            yield f"Typed call from {name}, against Rust", bench.pair(timer, {"call": "one two three"}, 1000)
 
 
 def python(bench):
@@ -205,7 +224,7 @@ def heavy(bench):
 
 
 PARTS = [first_use, typed, python, pyeryx, packages, process, shell, javascript, listing, catalog, heavy]
-PARTS += [native_packages, confined, hook]
+PARTS += [native_packages, confined, hook, bindings]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", choices=[part.__name__ for part in PARTS], help="only these")

@@ -1,0 +1,29 @@
+package wasmskill;
+
+import java.nio.file.Path;
+
+/** What to install, and where. */
+public final class Source extends Settings {
+    /** A repository, a folder or an archive, for the {@code .agents/skills} of a project. */
+    public Source(String source, Path project) {
+        fields.put("source", source);
+        fields.put("project", project);
+    }
+
+    /** Picks a skill. Default: all that the source has. */
+    public Source skill(String name) {
+        append("skills", name);
+        return this;
+    }
+
+    public Source reference(String reference) {
+        fields.put("reference", reference);
+        return this;
+    }
+
+    /** Replaces a skill that was edited, or came from elsewhere. */
+    public Source force(boolean force) {
+        fields.put("force", force);
+        return this;
+    }
+}

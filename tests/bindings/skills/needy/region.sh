@@ -1,0 +1,1 @@
+echo "region: $DEMO_REGION"

@@ -37,6 +37,9 @@ pub enum Error {
     /// A limit was passed outside any guest, or the call was cancelled before it started.
     #[error(transparent)]
     Stopped(#[from] Stop),
+    /// Too many calls of this client are waiting. Nothing ran, and trying again later may work.
+    #[error("{0}")]
+    Busy(String),
     /// The operating system reported a failure.
     #[error("cannot {action}: {cause}")]
     #[non_exhaustive]
@@ -77,7 +80,7 @@ impl Error {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Skill(_) | Self::Argument(_) | Self::Invalid(_) => 2,
-            Self::Io { .. } | Self::Network { .. } | Self::Program { .. } | Self::Host(_) => 125,
+            Self::Io { .. } | Self::Network { .. } | Self::Program { .. } | Self::Host(_) | Self::Busy(_) => 125,
             Self::Refused(_) | Self::Unsupported(_) => 126,
             Self::NotFound(_) => 127,
             Self::Stopped(stop) => stop.exit_code(),

@@ -39,7 +39,7 @@ impl From<Error> for Failure {
             Error::Refused(_) => "refused",
             Error::Unsupported(_) => "unsupported",
             Error::Stopped(Stop::Cancelled) => "cancelled",
-            Error::Stopped(_) => "stopped",
+            Error::Stopped(_) | Error::Busy(_) => "stopped",
             _ => "host",
         };
         let refusal = if let Error::Refused(refusal) = &error { Some(views::refusal(refusal)) } else { None };

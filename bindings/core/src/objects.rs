@@ -25,7 +25,8 @@ impl Process {
             return Ok(process);
         }
         let runtime = tokio::runtime::Builder::new_multi_thread().thread_name("wasm-skill").enable_all().build();
-        let runtime = runtime.map_err(|error| Failure::host(format_args!("cannot start the host's threads: {error}")))?;
+        let runtime =
+            runtime.map_err(|error| Failure::host(format_args!("cannot start the host's threads: {error}")))?;
         Ok(current.insert(Box::leak(Box::new(Self { id, runtime, objects: Mutex::default() }))))
     }
 }

@@ -153,8 +153,12 @@ impl Conversation {
             Operation::Checkpoints {} => Ok(each(&session.checkpoints().await?, views::checkpoint)),
             Operation::Changes { id } => Ok(each(&session.changes(id.as_deref()).await?.diffs, views::diff)),
             Operation::Apply { id } => Ok(views::applied(&session.apply(id.as_deref()).await?)),
-            Operation::Undo { id, force } => Ok(views::undone(&session.undo(id.as_deref(), force == Some(true)).await?)),
-            Operation::Redo { id, force } => Ok(views::undone(&session.redo(id.as_deref(), force == Some(true)).await?)),
+            Operation::Undo { id, force } => {
+                Ok(views::undone(&session.undo(id.as_deref(), force == Some(true)).await?))
+            }
+            Operation::Redo { id, force } => {
+                Ok(views::undone(&session.redo(id.as_deref(), force == Some(true)).await?))
+            }
             Operation::Tools { custom } => self.tools(custom),
             _ => Err(Failure::invalid("that is not something that a session does")),
         }

@@ -42,6 +42,7 @@ pub struct SessionSettings {
     offline: bool,
     time_zone: Option<String>,
     data_owner: Option<String>,
+    client: Option<String>,
     grants: GrantSettings,
     limits: LimitSettings,
     pub has_listener: bool,
@@ -54,6 +55,7 @@ impl SessionSettings {
         policy = policy.read_only(self.read_only).dry_run(self.dry_run).offline(self.offline);
         policy = self.workspace_at.into_iter().fold(policy, Policy::workspace_at);
         policy = self.time_zone.into_iter().fold(policy, Policy::time_zone);
+        policy = self.client.into_iter().fold(policy, Policy::client);
         Ok(self.data_owner.into_iter().fold(policy, Policy::data_owner))
     }
 }

@@ -8,8 +8,8 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use wasm_skill::project::PlannedSkill;
 use wasm_skill::{
-    Activation, Applied, ApprovalRequest, Catalog, Change, Checkpoint, Conflict, Diff, Ending, Event, Function, Outcome,
-    Picture, Refusal, Skill, Skipped, Stop, ToolDefinition, ToolOutput, Tools, Undone,
+    Activation, Applied, ApprovalRequest, Catalog, Change, Checkpoint, Conflict, Diff, Ending, Event, Function,
+    Outcome, Picture, Refusal, Skill, Skipped, Stop, ToolDefinition, ToolOutput, Tools, Undone,
 };
 
 use crate::grants;
@@ -86,6 +86,7 @@ fn stop_kind(stop: &Stop) -> &'static str {
         Stop::OpenFiles(_) => "files",
         Stop::Depth(_) => "depth",
         Stop::Processes(_) | Stop::Children(_) => "processes",
+        Stop::Crowded(_) => "crowded",
         Stop::Trap(_) => "trap",
         _ => "other",
     }
@@ -155,9 +156,7 @@ pub fn applied(applied: &Applied) -> Value {
 }
 
 pub fn tools(tools: &Tools) -> Value {
-    let definition = |it: &ToolDefinition| {
-        json!({"name": it.name, "description": it.description, "inputSchema": it.input_schema, "readOnly": it.read_only})
-    };
+    let definition = |it: &ToolDefinition| json!({"name": it.name, "description": it.description, "inputSchema": it.input_schema, "readOnly": it.read_only});
     json!({"instructions": tools.instructions(), "definitions": each(&tools.definitions(), definition)})
 }
 

@@ -50,7 +50,12 @@ extern "system" fn Java_wasmskill_Native_start(env: JNIEnv, _: JClass, handle: j
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_wasmskill_Native_next<'a>(env: JNIEnv<'a>, _: JClass, number: jlong, wait: jint) -> JByteArray<'a> {
+extern "system" fn Java_wasmskill_Native_next<'a>(
+    env: JNIEnv<'a>,
+    _: JClass,
+    number: jlong,
+    wait: jint,
+) -> JByteArray<'a> {
     guarded(env, |env| {
         let message = request(number).and_then(|request| request.next(Duration::from_millis(wait as u64)));
         message.map_or(Ok(JByteArray::default()), |message| env.byte_array_from_slice(message.as_bytes()))

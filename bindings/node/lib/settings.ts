@@ -53,6 +53,8 @@ export interface SessionOptions {
   workspaceAt?: string;
   timeZone?: string;
   dataOwner?: string;
+  /** Sessions that name the same user of yours have one share of the host between them. */
+  client?: string;
   /** Asked when a skill wants more than it has. Without this, that is refused. */
   approve?: (request: ApprovalRequest) => Decision | Promise<Decision>;
   onEvent?: (event: SessionEvent) => unknown;

@@ -61,6 +61,7 @@ class Host(Handle):
         workspace_at: str | None = None,
         time_zone: str | None = None,
         data_owner: str | None = None,
+        client: str | None = None,
         approve: Approver | None = None,
         on_event: Listener | None = None,
     ) -> Operation[Session]:
@@ -78,6 +79,7 @@ class Host(Handle):
             "workspaceAt": workspace_at,
             "timeZone": time_zone,
             "dataOwner": data_owner,
+            "client": client,
             "hasApprover": approve is not None,
             "hasListener": on_event is not None,
         }

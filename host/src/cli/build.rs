@@ -25,7 +25,10 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     loop {
         let report = build.run().await?;
         if report.crates.is_empty() {
-            terminal::print(format_args!("{} has nothing to compile: no folder in it has Cargo.toml, or wit/ beside app.py or app.ts.", skill.name()))?;
+            terminal::print(format_args!(
+                "{} has nothing to compile: no folder in it has Cargo.toml, or wit/ beside app.py or app.ts.",
+                skill.name()
+            ))?;
             return Ok(ExitCode::SUCCESS);
         }
         if let Some(failure) = &report.failure {

@@ -115,10 +115,10 @@ enum Command {
     Build(build::Args),
     /// Run the cases in a skill's tests/cases.toml
     Test(test::Args),
-    /// Set up the Python runtime, or carry it to another machine
+    /// Fill the cache, set up the Python runtime, or carry it to another machine
     Runtime(runtime::Args),
     /// Serve the skills and their sandbox to other agents, over MCP
-    Mcp(mcp::Args),
+    Mcp(Box<mcp::Args>),
     /// Answer an agent's pre-tool event, as the hook that `setup` installs
     Hook(hook::Args),
     /// Print the script that completes this command in a shell
@@ -172,7 +172,6 @@ fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     map_large_buffers();
     let cli = parse().unwrap_or_else(|error| error.exit());
-    terminal::show_host_warnings();
     dispatch(cli).unwrap_or_else(|error| {
         if error.downcast_ref().is_some_and(|error: &std::io::Error| error.kind() == std::io::ErrorKind::BrokenPipe) {
             // The reader has seen enough, as with `| head`.
@@ -195,7 +194,16 @@ fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<Exi
         let remedy = "leave --skills out, and use --global for the user's";
         return Err(Error::Invalid(format!("skills are installed in the project's .agents/skills; {remedy}")).into());
     }
-    let host = &host(skills, command.workspace(), one_call)?;
+    // Room for calls that never come costs start-up time.
+    let builder = if one_call { Host::builder().concurrent_calls(1) } else { Host::builder() };
+    let (builder, _telemetry) = match &command {
+        Command::Mcp(args) => (args.size(builder), Some(args.start_telemetry()?)),
+        _ => {
+            terminal::show_host_warnings();
+            (builder, None)
+        }
+    };
+    let host = &host(builder, skills, command.workspace())?;
     let threads = if one_call { Threads::One } else { Threads::Many };
     match command {
         Command::Setup(args) => threads.run(setup::run(host, args)),
@@ -226,7 +234,7 @@ fn dispatch(Cli { roots: Roots { skills }, command }: Cli) -> anyhow::Result<Exi
         Command::Build(args) => threads.run(build::run(host, args)),
         Command::Test(args) => threads.run(test::run(host, args)),
         Command::Runtime(args) => threads.run(runtime::run(host, args)),
-        Command::Mcp(args) => threads.run(mcp::run(host, args, usual_roots)),
+        Command::Mcp(args) => threads.run(mcp::run(host, *args, usual_roots)),
         Command::Completions { shell } => completions(shell),
     }
 }
@@ -239,9 +247,7 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn host(roots: Vec<PathBuf>, project: Option<&Path>, one_call: bool) -> Result<Host, Error> {
-    // Room for calls that never come costs start-up time.
-    let mut builder = if one_call { Host::builder().concurrent_calls(1) } else { Host::builder() };
+fn host(mut builder: HostBuilder, roots: Vec<PathBuf>, project: Option<&Path>) -> Result<Host, Error> {
     if roots.is_empty() {
         builder = project.into_iter().fold(builder, HostBuilder::default_skill_roots).default_skill_roots(".");
     }

@@ -23,6 +23,8 @@ enum Action {
         #[arg(long, value_name = "FILE")]
         from: Option<PathBuf>,
     },
+    /// Fill the cache with bash, Node, plain Python and the components of every skill, as when building an image
+    Warm,
     /// Write a runtime to a file, for this version of wasm-skill on another machine
     Export { runtime: Runtime, file: PathBuf },
 }
@@ -56,6 +58,10 @@ pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
         Action::Install { runtime, from } => {
             host.install_python_flavour(runtime.into(), from.as_deref(), terminal::show_event).await?;
             terminal::note("Python is ready");
+        }
+        Action::Warm => {
+            host.warm_up(false, terminal::show_event).await?;
+            terminal::note("bash, Node, Python and the skills' components are ready");
         }
         Action::Export { runtime, file } => {
             let component = host.export_python_flavour(runtime.into(), terminal::show_event).await?;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anstream::adapter::StripStr;
 use wasm_skill::{Event, LogLevel};
@@ -34,8 +35,22 @@ pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
     writeln!(io::stdout(), "{text}")
 }
 
+static NOTES_ARE_LOGGED: AtomicBool = AtomicBool::new(false);
+
+/// From now on a [`note`] is an event of the log, for a server whose stderr a program reads.
+pub fn log_notes() {
+    NOTES_ARE_LOGGED.store(true, Relaxed);
+}
+
 /// Prints a line of ours to stderr. If that is closed there is nobody left to tell.
 pub fn note(text: impl Display) {
+    if NOTES_ARE_LOGGED.load(Relaxed) {
+        return match text.to_string() {
+            text if text.starts_with("error: ") => tracing::error!("{text}"),
+            text if text.starts_with("warning: ") => tracing::warn!("{text}"),
+            text => tracing::info!("{text}"),
+        };
+    }
     let _ = writeln!(io::stderr(), "wasm-skill: {}", printable(&text.to_string()));
 }
 

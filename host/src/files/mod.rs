@@ -7,6 +7,7 @@
 mod attributes;
 mod backend;
 mod borrowed;
+pub(crate) mod client;
 #[cfg(target_os = "linux")]
 mod confined;
 mod create;
@@ -47,6 +48,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use self::backend::Operation;
+pub(crate) use self::client::{ClientHome, Space};
 #[cfg(target_os = "linux")]
 pub(crate) use self::confined::Surroundings;
 pub use self::data::SkillData;

@@ -2,10 +2,12 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::Space;
 use crate::storage::{SCRATCH_PREFIX, Sweep, TempFolder, create_private_dir, remove_guest_folder};
 
 pub(super) const TMP: &str = "/tmp";
@@ -21,6 +23,8 @@ pub(crate) struct Scratch {
     root: Mutex<Option<TempFolder>>,
     /// Takes the place of `root` for `/tmp` and `$HOME`, and is not deleted.
     lasting: Option<PathBuf>,
+    /// Takes its place likewise, for a client.
+    pub space: Option<Arc<Space>>,
     _sweep: Sweep,
 }
 
@@ -32,15 +36,20 @@ impl Scratch {
         Self { lasting: Some(state_dir.join("scratch-v1").join(name)), ..Self::default() }
     }
 
+    pub fn of_client(space: Space) -> Self {
+        Self { space: Some(Arc::new(space)), ..Self::default() }
+    }
+
     pub fn is_lasting(&self) -> bool {
         self.lasting.is_some()
     }
 
     /// The real folder behind [`TMP`] or [`HOME`].
     pub(super) fn folder(&self, guest_path: &str) -> io::Result<PathBuf> {
-        let root = match &self.lasting {
-            Some(root) => take_up(root)?,
-            None => own_root(&mut self.root.lock())?,
+        let root = match (&self.lasting, &self.space) {
+            (Some(root), _) => take_up(root)?,
+            (None, Some(space)) => space.folder().and_then(|root| furnish(&root).map(|()| root))?,
+            (None, None) => own_root(&mut self.root.lock())?,
         };
         Ok(root.join(if guest_path == TMP { "tmp" } else { "home" }))
     }

@@ -80,10 +80,13 @@ impl Audit {
             action: invocation.action(authority),
             run: session.0.runs.current().filter(|_| invocation.id.is_none()),
             author: Author::Guest(session.write_roots(&authority.grants)),
+            client: session.sharing_client().map(|client| client.home.clone()),
+            is_of_replica: session.0.policy.service.is_replica,
         };
         let skill = authority.approvals.skill.as_ref().map(|skill| skill.name.as_str());
         let span = tracing::info_span!("call", id = label.call, skill, target = invocation.target, exit_code = Empty);
-        let ledger = Arc::new(Ledger::new(Arc::new(Budget::new(authority.limits)), label, dry_run));
+        let budget = Arc::new(Budget::of_client(authority.limits, session.account()));
+        let ledger = Arc::new(Ledger::new(budget, label, dry_run));
         authority.withheld.iter().for_each(|(refusal, is_known)| ledger.note(refusal, *is_known));
         Self {
             session: session.clone(),
@@ -161,7 +164,7 @@ impl Audit {
             outcome,
             exit_code,
         });
-        self.session.host().0.log.append(&record);
+        self.session.host().0.log.append(&record, label.is_of_replica);
         self.session.0.events.emit(&Event::Finished { record });
         effects
     }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use etcetera::BaseStrategy;
-use tokio::sync::Semaphore;
 
+use super::clients::Clients;
 use super::log::Log;
 use super::{Host, Inner};
 use crate::Error;
@@ -14,7 +14,7 @@ use crate::files::journal::Journal;
 use crate::files::preview::Previews;
 use crate::languages::Shared;
 use crate::net::{Network, Resolver};
-use crate::policy::GrantStore;
+use crate::policy::{GrantStore, Shares};
 use crate::programs::Programs;
 use crate::skill::roots;
 
@@ -25,12 +25,20 @@ pub struct HostBuilder {
     state_dir: Option<PathBuf>,
     cache_dir: Option<PathBuf>,
     concurrent_calls: u32,
+    shares: Shares,
     network: Option<Arc<Network>>,
 }
 
 impl Default for HostBuilder {
     fn default() -> Self {
-        Self { roots: Vec::new(), state_dir: None, cache_dir: None, concurrent_calls: 32, network: None }
+        Self {
+            roots: Vec::new(),
+            state_dir: None,
+            cache_dir: None,
+            concurrent_calls: 32,
+            shares: Shares::default(),
+            network: None,
+        }
     }
 }
 
@@ -70,6 +78,12 @@ impl HostBuilder {
         self
     }
 
+    /// Sets how much each [client](crate::Policy::client) may have. Default: [`Shares::default`].
+    pub fn shares(mut self, shares: Shares) -> Self {
+        self.shares = shares;
+        self
+    }
+
     /// Sets who looks up the names in guests' requests. Default: the operating system.
     pub fn resolver(mut self, resolver: impl Resolver + 'static) -> Self {
         self.network = Some(Arc::new(Network::with_resolver(resolver)));
@@ -90,7 +104,7 @@ impl HostBuilder {
             data: DataStore::new(&state_dir),
             grants: GrantStore::new(&state_dir),
             programs: Arc::new(Programs::new(&state_dir)),
-            journal: Arc::new(Journal::new(&state_dir)),
+            journal: Arc::new(Journal::bounded(&state_dir, self.shares)),
             previews: Previews::new(&state_dir),
             log: Log::new(&state_dir),
             digests: Default::default(),
@@ -98,7 +112,7 @@ impl HostBuilder {
             own_dirs,
             shared: Arc::new(Shared::new(cache_dir, self.concurrent_calls)),
             network: self.network.unwrap_or_default(),
-            calls: Arc::new(Semaphore::new(self.concurrent_calls as usize)),
+            clients: Clients::new(self.concurrent_calls, self.shares),
         };
         Ok(Host(Arc::new(inner), roots))
     }

@@ -62,7 +62,7 @@ impl Session {
         let view = self.view(None, &authority, &active)?;
         let invocation = Invocation::new(tool, arguments, &authority.grants);
         // The work goes on for a moment if this future is dropped, and keeps its place until it ends.
-        let place = self.host().0.calls.clone().acquire_owned().await;
+        let place = self.admit().await?;
         let dry_run = self.join_dry_run(&authority, &invocation).await?;
         let audit = Audit::begin(self, &authority, invocation, dry_run);
         blocking(move || {
@@ -110,7 +110,7 @@ impl Session {
     ) -> Result<Outcome, Error> {
         let session = &self.0;
         let cancel = io.cancel.clone();
-        let _turn = unless_cancelled(cancel.as_ref(), async { Ok(session.host.0.calls.acquire().await) }).await?;
+        let _place = unless_cancelled(cancel.as_ref(), self.admit()).await?;
         let view = self.view(skill, &authority, &[])?;
         let skill_dir = skill.map(|skill| path::from_host(skill.dir())).transpose()?;
         let dry_run = self.join_dry_run(&authority, &invocation).await?;
@@ -135,8 +135,10 @@ impl Session {
         let stdio = call.stdio(io);
         let cwd = call.files.workspace().to_owned();
         let process = Process::first(args, call.environment(), cwd, stdio.descriptors.clone());
+        // Boxed, as each future around it would hold room for another copy.
+        let guests = Box::pin(work(call.clone(), process));
         let ending =
-            call.supervise(&stdio, cancel.as_ref(), work(call.clone(), process)).instrument(audit.span.clone()).await;
+            call.supervise(&stdio, cancel.as_ref(), self.in_turns(guests)).instrument(audit.span.clone()).await;
         let (time, memory) = (call.budget.clock.spent(), call.budget.memory.peak());
         let (ending, effects) = audit.close_aside(ending).await?;
         Ok(Outcome { ending, effects, stdout: stdio.stdout.take(), stderr: stdio.stderr.take(), time, memory })

@@ -35,14 +35,16 @@ impl Log {
     }
 
     /// The call has happened by now, so a failure here is only a warning.
-    pub fn append(&self, record: &impl serde::Serialize) {
-        if let Err(error) = self.try_append(record) {
+    ///
+    /// A network filesystem does not append in one step, so a writer that `is_replica` takes the file's lock.
+    pub fn append(&self, record: &impl serde::Serialize, is_replica: bool) {
+        if let Err(error) = self.try_append(record, is_replica) {
             let path = self.path.display();
             self.warning.call_once(|| tracing::warn!("cannot log calls in {path}: {error}; set WASM_SKILL_HOME"));
         }
     }
 
-    fn try_append(&self, record: &impl serde::Serialize) -> io::Result<()> {
+    fn try_append(&self, record: &impl serde::Serialize, locks: bool) -> io::Result<()> {
         let mut line = Vec::with_capacity(1024);
         serde_json::to_writer(&mut line, record)?;
         line.push(b'\n');
@@ -53,7 +55,13 @@ impl Log {
             _ => self.open()?,
         };
         // One write in append mode, so that lines from several processes do not mix.
+        if locks {
+            file.lock()?;
+        }
         file.write_all(&line)?;
+        if locks {
+            file.unlock()?;
+        }
         *slot = Some(file);
         Ok(())
     }
@@ -125,7 +133,7 @@ mod tests {
     fn two_writers_share_a_bounded_log() {
         let state = tempfile::tempdir().unwrap();
         let logs = [(); 2].map(|()| Log { max_bytes: 6, ..Log::new(state.path()) });
-        (0..8).for_each(|number| logs[number % 2].append(&number));
+        (0..8).for_each(|number| logs[number % 2].append(&number, number > 3));
         assert_eq!(fs::read_to_string(logs[0].older()).unwrap(), "3\n4\n5\n");
         assert_eq!(fs::read_to_string(&logs[0].path).unwrap(), "6\n7\n");
     }

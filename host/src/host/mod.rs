@@ -6,6 +6,7 @@ mod audit;
 mod authority;
 mod builder;
 mod calls;
+mod clients;
 mod data;
 mod doctor;
 mod grants;
@@ -16,13 +17,13 @@ mod runs;
 mod runtimes;
 mod session;
 mod undo;
+mod warm_up;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 
 pub use self::activation::Activation;
 #[cfg(feature = "mcp")]
@@ -65,8 +66,7 @@ struct Inner {
     /// By a skill's folder and stamp.
     digests: Mutex<HashMap<(PathBuf, u64), String>>,
     network: Arc<Network>,
-    /// One permit for each call that may run at once.
-    calls: Arc<Semaphore>,
+    clients: clients::Clients,
 }
 
 impl Host {

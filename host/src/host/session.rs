@@ -10,11 +10,13 @@ use tokio::sync::OnceCell;
 use super::Host;
 use super::activation::Components;
 use super::authority::SkillState;
+use super::clients::Client;
 use super::runs::Runs;
 use crate::Error;
 use crate::event::{Event, Events};
+use crate::files::journal::new_id;
 use crate::files::preview::DryRun;
-use crate::files::{Protection, Scratch};
+use crate::files::{Protection, Scratch, Space};
 use crate::languages::{Context, Runtimes};
 use crate::policy::{Approvals, Approver, Policy, Prompter};
 use crate::skill::roots::PROJECT_ROOTS;
@@ -56,6 +58,12 @@ impl SessionBuilder {
         self
     }
 
+    /// Gives it the private folders and the kept results in `space`.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn in_space(self, space: Space) -> Self {
+        Self { scratch: Some(Arc::new(Scratch::of_client(space))), ..self }
+    }
+
     /// Builds a session that takes over from `earlier`, with its private folders and its active skills as they are now.
     #[cfg(feature = "mcp")]
     pub(crate) fn succeed(self, earlier: &Session) -> Result<Session, Error> {
@@ -74,7 +82,11 @@ impl SessionBuilder {
         })?;
         let prompter = Arc::new(Prompter { approver, store: host.0.grants.clone(), turn: Default::default() });
         let context = Context::new(host.shared().clone(), policy.offline);
+        let client = host.client(&policy);
+        let of_client = |client: &Arc<Client>| Arc::new(Scratch::of_client(Space::new(client.home.clone(), new_id())));
+        let scratch = scratch.or_else(|| client.as_ref().map(of_client));
         let session = Session(Arc::new(Inner {
+            client,
             catalog: host.discover(),
             runtimes: Arc::new(Runtimes::new(context)),
             host,
@@ -104,6 +116,7 @@ pub struct Session(pub(super) Arc<Inner>);
 pub(super) struct Inner {
     pub host: Host,
     pub policy: Policy,
+    pub client: Option<Arc<Client>>,
     pub events: Events,
     pub prompter: Arc<Prompter>,
     /// For commands outside any skill.
@@ -160,6 +173,17 @@ impl Session {
     /// The active skills, with the one that was activated last at the end.
     pub fn active_skills(&self) -> Vec<Skill> {
         self.0.active.lock().clone()
+    }
+
+    /// Where a client's conversation keeps its files.
+    pub(crate) fn space(&self) -> Option<Arc<Space>> {
+        self.0.scratch.space.clone()
+    }
+
+    /// Takes on the active skills that another replica has left, the latest last.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn set_active(&self, names: &[String]) {
+        *self.0.active.lock() = names.iter().filter_map(|name| self.catalog().get(name).cloned()).collect();
     }
 
     pub(crate) fn host(&self) -> &Host {

@@ -10,11 +10,17 @@ use std::path::Path;
 use rmcp::model::Implementation;
 
 pub use self::client::{Client, ServerEntry};
-pub use self::http::Http;
+pub use self::http::{Http, Issuer};
 pub use self::server::Server;
 use crate::Error;
 
 const MAX_SETTINGS_BYTES: u64 = 16 << 20;
+
+/// Lets the command build an HTTP client of its own.
+#[doc(hidden)]
+pub fn prepare_tls() {
+    drop(crate::tls::client_builder());
+}
 
 fn implementation() -> Implementation {
     Implementation::new("wasm-skill", env!("CARGO_PKG_VERSION"))

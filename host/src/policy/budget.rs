@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::{Limits, Stop};
+use super::{Account, Limits, Stop};
 
 /// What one call and all its children have left.
 pub(crate) struct Budget {
@@ -21,11 +21,21 @@ pub(crate) struct Budget {
 
 impl Budget {
     pub fn new(limits: Limits) -> Self {
+        Self::of_client(limits, None)
+    }
+
+    /// Memory and output also count against the client's `account`.
+    pub fn of_client(limits: Limits, account: Option<Arc<Account>>) -> Self {
+        let held = |limit, stop| {
+            let mut meter = Meter::new(limit, stop);
+            meter.account = account.clone().map(|account| (account, limits.memory.saturating_add(limits.output)));
+            Arc::new(meter)
+        };
         Self {
             limits,
             clock: Clock { limit: limits.time, state: Mutex::default() },
-            memory: Arc::new(Meter::new(limits.memory, Stop::Memory)),
-            output: Arc::new(Meter::new(limits.output, Stop::Output)),
+            memory: held(limits.memory, Stop::Memory),
+            output: held(limits.output, Stop::Output),
             written: Meter::new(limits.written, Stop::Written),
             open_files: Arc::new(Meter::new(limits.open_files, Stop::OpenFiles)),
             has_ended: AtomicBool::new(false),
@@ -56,17 +66,22 @@ pub(crate) struct Meter {
     stop: fn(u64) -> Stop,
     used: AtomicU64,
     peak: AtomicU64,
+    /// With all that its call may hold.
+    account: Option<(Arc<Account>, u64)>,
 }
 
 impl Meter {
     fn new(limit: u64, stop: fn(u64) -> Stop) -> Self {
-        Self { limit, stop, used: AtomicU64::new(0), peak: AtomicU64::new(0) }
+        Self { limit, stop, used: AtomicU64::new(0), peak: AtomicU64::new(0), account: None }
     }
 
     /// Uses up `amount` for good, or nothing if that would pass the limit.
     pub fn spend(&self, amount: u64) -> Result<(), Stop> {
         let add = |used: u64| used.checked_add(amount).filter(|total| *total <= self.limit);
         let before = self.used.fetch_update(Relaxed, Relaxed, add).map_err(|_| (self.stop)(self.limit))?;
+        if let Some((account, least)) = &self.account {
+            account.take_memory(amount, *least).inspect_err(|_| _ = self.used.fetch_sub(amount, Relaxed))?;
+        }
         self.peak.fetch_max(before + amount, Relaxed);
         Ok(())
     }
@@ -74,6 +89,7 @@ impl Meter {
     /// Gives back what was spent on work that did not happen.
     pub fn refund(&self, amount: u64) {
         self.used.fetch_sub(amount, Relaxed);
+        self.account.iter().for_each(|(account, _)| account.return_memory(amount));
     }
 
     /// An empty share, which gives back what it took when it is dropped.
@@ -87,6 +103,12 @@ impl Meter {
 
     pub fn peak(&self) -> u64 {
         self.peak.load(Relaxed)
+    }
+}
+
+impl Drop for Meter {
+    fn drop(&mut self) {
+        self.refund(self.used());
     }
 }
 

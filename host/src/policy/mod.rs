@@ -1,5 +1,6 @@
 //! What guests may reach and how much they may use. Nothing here touches Wasm.
 
+mod account;
 mod approval;
 mod budget;
 mod flags;
@@ -9,16 +10,19 @@ mod limit_changes;
 mod limits;
 mod need;
 mod packages;
+mod places;
 pub(crate) mod protected;
 mod refusal;
 mod request;
 mod secrets;
 mod shared;
+mod shares;
 mod stop;
 mod store;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use account::{Account, Commons};
 pub use approval::{ApprovalRequest, Approver, Decision};
 pub(crate) use approval::{Approvals, Prompter, SkillIdentity};
 pub(crate) use budget::{Budget, Meter, Share};
@@ -31,6 +35,7 @@ pub use limits::Limits;
 pub use need::Need;
 pub(crate) use packages::PackageGrants;
 pub use packages::{Ecosystem, PackageGrant};
+pub(crate) use places::{Place, Places};
 pub use refusal::Refusal;
 pub(crate) use refusal::needs_of;
 pub(crate) use request::Request;
@@ -38,6 +43,7 @@ pub use request::validate;
 pub use secrets::SecretGrant;
 pub(crate) use secrets::SecretValue;
 pub use shared::SharedGrant;
+pub use shares::{Load, Shares};
 pub use stop::Stop;
 pub(crate) use store::GrantStore;
 pub use store::StoredGrant;
@@ -62,8 +68,20 @@ pub struct Policy {
     pub(crate) offline: bool,
     pub(crate) time_zone: Option<String>,
     pub(crate) data_owner: Option<String>,
+    pub(crate) client: Option<String>,
+    pub(crate) service: Service,
     pub(crate) grants: Grants,
     pub(crate) limits: Limits,
+}
+
+/// What the HTTP server says of the sessions that it makes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Service {
+    pub is_server: bool,
+    /// Other processes serve the same conversations.
+    pub is_replica: bool,
+    /// There is nobody to be fair to, so only its kept results are bounded.
+    pub has_one_client: bool,
 }
 
 impl Policy {
@@ -77,6 +95,8 @@ impl Policy {
             offline: false,
             time_zone: None,
             data_owner: None,
+            client: None,
+            service: Service::default(),
             grants: Grants::default(),
             limits: Limits::default(),
         }
@@ -141,6 +161,13 @@ impl Policy {
     /// application's users another. Default: none, so the folder ends with the session.
     pub fn data_owner(mut self, owner: impl Into<String>) -> Self {
         self.data_owner = Some(owner.into());
+        self
+    }
+
+    /// Counts the session's calls against the [shares](Shares) of one of an application's users, together with those of
+    /// every session that names the same. Default: none, so only each call's limits hold.
+    pub fn client(mut self, name: impl Into<String>) -> Self {
+        self.client = Some(name.into());
         self
     }
 

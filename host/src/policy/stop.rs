@@ -32,6 +32,9 @@ pub enum Stop {
     /// It needed too many children at once.
     #[error("stopped at the limit of {0} children at once; have the script wait for some before it starts more")]
     Children(u64),
+    /// The calls of its client, or of all clients, passed a [share](crate::Shares). It may work later.
+    #[error("stopped, as {0}")]
+    Crowded(String),
     /// The guest crashed.
     #[error("the guest trapped: {0}")]
     Trap(String),
@@ -48,7 +51,7 @@ impl Stop {
             Self::Processes(_) | Self::Children(_) => 126,
             Self::Cancelled => 130,
             Self::Trap(_) => 134,
-            Self::Memory(_) => 137,
+            Self::Memory(_) | Self::Crowded(_) => 137,
         }
     }
 }

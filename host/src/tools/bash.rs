@@ -26,5 +26,5 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
         None => state.session.active_skills().pop(),
     };
     let outcome = state.session.shell(skill.as_ref(), arguments.text("command"), Io::capture()).await?;
-    Ok(report::outcome(state, outcome))
+    Ok(report::outcome(state, outcome).await)
 }

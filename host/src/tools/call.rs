@@ -19,8 +19,8 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     let skill = state.skill(arguments.text("skill"))?;
     let function = state.session.function(&skill, arguments.text("function")).await?;
     match state.session.call(&skill, function.name(), arguments.object("arguments")).await {
-        Ok(outcome) => Ok(report::outcome(state, outcome)),
-        Err(Error::Argument(error)) => Ok(state.cut(ToolOutput::error(format!("{error}\n{}", function.help())))),
+        Ok(outcome) => Ok(report::outcome(state, outcome).await),
+        Err(Error::Argument(error)) => Ok(state.cut(ToolOutput::error(format!("{error}\n{}", function.help()))).await),
         Err(error) => Err(error),
     }
 }

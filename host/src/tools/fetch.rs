@@ -35,8 +35,8 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     };
     let outcome = state.session.as_guest(SPEC.name, &arguments.clone().into_json(), work).await?;
     Ok(match page {
-        Some(page) => report::with_effects(state, state.cut(page), outcome.effects),
-        None => report::outcome(state, outcome),
+        Some(page) => report::with_effects(state, state.cut(page).await, outcome.effects),
+        None => report::outcome(state, outcome).await,
     })
 }
 

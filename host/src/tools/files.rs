@@ -73,7 +73,7 @@ impl State {
         let (result, mut effects) = self.session.with_files(tool, &arguments.into_json(), run).await?;
         // A refusal that ended the tool is its error, and need not be told twice.
         effects.refusals.clear();
-        Ok(report::with_effects(self, self.answer(result), effects))
+        Ok(report::with_effects(self, self.answer(result).await, effects))
     }
 }
 

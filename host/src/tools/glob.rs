@@ -20,5 +20,5 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
     let search = state.with_files(SPEC.name, arguments.clone(), move |job| {
         selection.walk(job, |path, found| found.push(job, one_line(path)))
     });
-    Ok(state.cut(search.await?))
+    Ok(state.cut(search.await?).await)
 }

@@ -12,6 +12,7 @@ mod html;
 mod instructions;
 mod look_alikes;
 mod names;
+mod outputs;
 mod paging;
 mod picture;
 mod read;
@@ -32,7 +33,7 @@ use serde_json::Value;
 
 pub use self::activate::ActiveSkill;
 pub(crate) use self::names::portable_name;
-use self::paging::Outputs;
+use self::outputs::Outputs;
 pub use self::picture::Picture;
 #[cfg(feature = "mcp")]
 pub(crate) use self::report::one_line;
@@ -69,7 +70,7 @@ pub struct Tools {
 struct State {
     session: Session,
     active: Mutex<Vec<ActiveSkill>>,
-    outputs: Mutex<Outputs>,
+    outputs: Outputs,
     /// Held while `write` or `edit` works, so that of two edits sent together neither is lost.
     writing: Arc<tokio::sync::Mutex<()>>,
 }
@@ -106,7 +107,8 @@ impl Tools {
         }
         let entries =
             builtins.into_iter().map(|(spec, run)| Arc::new((spec.definition(), Handler::Builtin(spec, run))));
-        let state = State { session, active: Mutex::default(), outputs: Mutex::default(), writing: Arc::default() };
+        let outputs = Outputs::new(session.space());
+        let state = State { session, active: Mutex::default(), outputs, writing: Arc::default() };
         Self { state: Arc::new(state), entries: entries.collect(), notes: Vec::new() }
     }
 
@@ -162,11 +164,11 @@ impl Tools {
     pub async fn call(&self, name: &str, arguments: Value) -> ToolOutput {
         match self.find(name).map(|(_, handler)| handler) {
             Some(Handler::Builtin(spec, run)) => match spec.check(arguments) {
-                Ok(arguments) => self.state.answer(run(&self.state, arguments).await),
-                Err(problem) => self.state.cut(ToolOutput::error(problem)),
+                Ok(arguments) => self.state.answer(run(&self.state, arguments).await).await,
+                Err(problem) => self.state.cut(ToolOutput::error(problem)).await,
             },
-            Some(Handler::Added(run)) => self.state.cut(run(arguments).await),
-            None => self.state.cut(ToolOutput::error(self.unknown(name))),
+            Some(Handler::Added(run)) => self.state.cut(run(arguments).await).await,
+            None => self.state.cut(ToolOutput::error(self.unknown(name))).await,
         }
     }
 
@@ -180,7 +182,7 @@ impl Tools {
     /// Like [`Tools::activate`], with what the user wrote after the skill's name in the place of `$ARGUMENTS`.
     pub async fn activate_with(&self, name_or_folder: &str, arguments: &str) -> ToolOutput {
         let answer = async { self.state.activate(self.session().skill(name_or_folder)?, arguments, true).await };
-        self.state.answer(answer.await)
+        self.state.answer(answer.await).await
     }
 
     /// The skills activated through these tools, the latest last. Keep their texts when a history is shortened.
@@ -191,7 +193,7 @@ impl Tools {
     /// Cuts the output of a failure so short that a client which cuts errors itself keeps the pointer to the rest.
     #[cfg(feature = "mcp")]
     pub(crate) fn with_short_errors(self) -> Self {
-        self.state.outputs.lock().short_errors = true;
+        self.state.outputs.short_errors.store(true, std::sync::atomic::Ordering::Relaxed);
         self
     }
 
@@ -215,11 +217,14 @@ impl fmt::Debug for Tools {
 }
 
 impl State {
-    fn answer(&self, answer: Answer) -> ToolOutput {
-        answer.unwrap_or_else(|error| self.cut(report::error(error)))
+    async fn answer(&self, answer: Answer) -> ToolOutput {
+        match answer {
+            Ok(output) => output,
+            Err(error) => self.cut(report::error(error)).await,
+        }
     }
 
-    fn cut(&self, output: ToolOutput) -> ToolOutput {
-        ToolOutput { text: self.outputs.lock().cut(output.text, output.is_error), ..output }
+    async fn cut(&self, output: ToolOutput) -> ToolOutput {
+        ToolOutput { text: self.outputs.cut(output.text, output.is_error).await, ..output }
     }
 }

@@ -1,17 +1,7 @@
 //! Keeps results small enough for a model's context, and lets it read on.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
-
 /// The most text that one result carries, apart from the notes after it.
-const PAGE_BYTES: usize = 30_000;
-/// How much of a cut output comes from its end, where errors and summaries are.
-const TAIL_BYTES: usize = 8_000;
-/// Older outputs are dropped to stay under this. The newest is always kept.
-const KEPT_BYTES: usize = 32 << 20;
-/// The same two for a short error. Claude Code cuts one near 11,000 characters.
-const SHORT_ERROR_BYTES: (usize, usize) = (7_000, 4_000);
-const PREFIX: &str = "output:";
+pub(super) const PAGE_BYTES: usize = 30_000;
 
 /// A place in a text. Both count from 1, and columns count characters.
 #[derive(Clone, Copy)]
@@ -21,13 +11,13 @@ pub(super) struct Position {
 }
 
 impl Position {
-    fn of(text: &str, offset: usize) -> Self {
+    pub fn of(text: &str, offset: usize) -> Self {
         let before = &text[..offset];
         let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
         Self { line: before.matches('\n').count() + 1, column: before[line_start..].chars().count() + 1 }
     }
 
-    fn as_arguments(self) -> String {
+    pub fn as_arguments(self) -> String {
         match self.column {
             1 => format!("offset={}", self.line),
             column => format!("offset={} column={column}", self.line),
@@ -109,56 +99,12 @@ impl Pager {
 }
 
 /// At most `bytes` from the start, in whole lines unless the first is too long.
-fn head(text: &str, bytes: usize) -> &str {
+pub(super) fn head(text: &str, bytes: usize) -> &str {
     if text.len() <= bytes {
         return text;
     }
     let head = &text[..text.floor_char_boundary(bytes)];
     head.rfind('\n').map_or(head, |newline| &head[..=newline])
-}
-
-/// The whole text of the results that were cut, which `read` knows as `output:1`, `output:2` and so on.
-#[derive(Default)]
-pub(super) struct Outputs {
-    kept: VecDeque<Arc<str>>,
-    pub short_errors: bool,
-    dropped: usize,
-    bytes: usize,
-}
-
-impl Outputs {
-    /// `text` if it is short, or else its two ends and how to read what lies between.
-    pub fn cut(&mut self, text: String, is_error: bool) -> String {
-        let (page, tail) = if is_error && self.short_errors { SHORT_ERROR_BYTES } else { (PAGE_BYTES, TAIL_BYTES) };
-        if text.len() <= page {
-            return text;
-        }
-        let head = head(&text, page - tail);
-        let tail = &text[text.ceil_char_boundary(text.len() - tail)..];
-        let tail = tail.split_once('\n').map(|(_, lines)| lines).filter(|lines| !lines.is_empty()).unwrap_or(tail);
-        let (omitted, next) = (text.len() - head.len() - tail.len(), Position::of(&text, head.len()).as_arguments());
-        let number = self.keep(&text);
-        format!("{head}\n[{omitted} bytes are left out. For them, `read` path=\"{PREFIX}{number}\" {next}.]\n{tail}")
-    }
-
-    fn keep(&mut self, text: &str) -> usize {
-        self.bytes += text.len();
-        while self.bytes > KEPT_BYTES
-            && let Some(oldest) = self.kept.pop_front()
-        {
-            self.bytes -= oldest.len();
-            self.dropped += 1;
-        }
-        self.kept.push_back(text.into());
-        self.dropped + self.kept.len()
-    }
-
-    /// `None` when `path` does not name an output.
-    pub fn get(&self, path: &str) -> Option<Result<Arc<str>, String>> {
-        let number: usize = path.strip_prefix(PREFIX)?.parse().ok()?;
-        let text = number.checked_sub(self.dropped + 1).and_then(|index| self.kept.get(index));
-        Some(text.cloned().ok_or_else(|| format!("{path} is no longer kept. Run the tool again if you need it.")))
-    }
 }
 
 #[cfg(test)]
@@ -204,16 +150,5 @@ mod tests {
             "There is no line 3: the last is 2."
         );
         assert_eq!(page("a", Position { column: 9, ..START }, None).unwrap_err(), "Line 1 has no column 9.");
-    }
-
-    #[test]
-    fn old_outputs_make_room_and_keep_their_numbers() {
-        let mut outputs = Outputs::default();
-        assert_eq!(outputs.cut("short".into(), false), "short");
-        assert!(outputs.cut("汉".repeat(KEPT_BYTES / 3), false).contains("\"output:1\" offset=1 column=7334"));
-        assert!(outputs.cut("b".repeat(PAGE_BYTES + 1), false).contains("\"output:2\""));
-        assert!(outputs.get("output:1").unwrap().is_err());
-        assert!(outputs.get("output:2").unwrap().unwrap().starts_with('b'));
-        assert!(outputs.get("output:notes.txt").is_none());
     }
 }

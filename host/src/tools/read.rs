@@ -30,8 +30,7 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
         Position { line: arguments.count("offset").unwrap_or(1), column: arguments.count("column").unwrap_or(1) };
     let limit = arguments.count("limit");
     let given = expand(arguments.text("path"));
-    let output = state.outputs.lock().get(&given);
-    if let Some(output) = output {
+    if let Some(output) = state.outputs.get(&given).await {
         return page(&output.map_err(Error::NotFound)?, from, limit).map_err(Error::Invalid).map(ToolOutput::ok);
     }
     let skills = state.session.active_skills();

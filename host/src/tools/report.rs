@@ -8,7 +8,7 @@ use crate::{Change, Effects, Ending, Error, Outcome};
 const MAX_LISTED_CHANGES: usize = 20;
 const ONLY_THE_USER: &str = "[Only the user can change what the sandbox allows.]";
 
-pub(super) fn outcome(state: &State, outcome: Outcome) -> ToolOutput {
+pub(super) async fn outcome(state: &State, outcome: Outcome) -> ToolOutput {
     let stream = |label: &str, bytes: &[u8]| match String::from_utf8_lossy(bytes).trim_end_matches('\n') {
         "" => None,
         text => Some(format!("{label}{text}")),
@@ -24,7 +24,9 @@ pub(super) fn outcome(state: &State, outcome: Outcome) -> ToolOutput {
     let parts: Vec<_> = [result, stdout, stream("[stderr]\n", &outcome.stderr), status].into_iter().flatten().collect();
     let text = if parts.is_empty() { "[no output]".to_owned() } else { parts.join("\n") };
     let output = ToolOutput { is_error: !outcome.success(), ..ToolOutput::ok(text) };
-    with_effects(state, state.cut(output), outcome.effects)
+    // Each may be tens of megabytes, which no share counts any more.
+    drop((parts, outcome.stdout, outcome.stderr));
+    with_effects(state, state.cut(output).await, outcome.effects)
 }
 
 pub(super) fn error(error: Error) -> ToolOutput {

@@ -9,10 +9,8 @@ from wit_world.imports import context
 
 
 class WitWorld(wit_world.WitWorld):
-    def __init__(self) -> None:
-        os.chdir(context.working_dir())
-
     def count(self, path: str) -> wit_world.Counts:
+        os.chdir(context.working_dir())
         try:
             text = Path(path).read_text(encoding="utf-8")
         except (OSError, UnicodeError) as error:

@@ -1,19 +1,22 @@
 //! `new`, `build` and `test`.
 
 mod contract;
+mod typed;
 
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::json;
 use wasm_skill::authoring::{self, Build, Language, Tests};
 
 use crate::support::{Output, World, repository};
 
 /// What stands in the guide's code blocks of one language.
 fn blocks(language: &str) -> Vec<&'static str> {
-    let all = include_str!("../../../docs/authoring.md").split("```");
-    all.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+    blocks_of(include_str!("../../../docs/authoring.md"), language)
+}
+
+fn blocks_of(page: &'static str, language: &str) -> Vec<&'static str> {
+    page.split("```").filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
 }
 
 /// Runs a script in the workspace, with the binary on the PATH.
@@ -122,20 +125,4 @@ fn a_failing_case_shows_each_difference() {
     run("shell = 'true'\nfiles.'../out' = ''").exits(2).says("plain relative path");
     run("shell = 'true'\nfiles.copy.from = '../../work'").exits(1).shows("cannot read the skill's");
     assert_eq!(world.path("work").read_dir().unwrap().count(), 0);
-}
-
-#[test]
-fn a_component_written_in_python_is_callable() {
-    let world = World::new();
-    let wit = include_str!("greeter.wit");
-    world.skill("greeter", &[("app.py", include_str!("greeter.py")), ("wit/world.wit", wit), ("scripts/app.wit", wit)]);
-    world.write("skills/greeter/wit/deps/skill/skill.wit", include_str!("../../../wit/skill.wit"));
-    let tools = repository().join("tests/clients/.venv/bin");
-    shell(&world, &format!("cd ../skills/greeter; PATH='{}':$PATH; {}", tools.display(), blocks("sh")[2])).ok();
-
-    world.write("work/name.txt", "World\n").write("work/.env", "private");
-    world.run(&["show", "greeter"]).ok().shows("Greets whoever the file names.");
-    let greet = |path| world.run(&["exec", "greeter", "greet", "--path", path, "--times", "2"]);
-    assert_eq!(greet("name.txt").ok().json(), json!(["Hello, World!", "Hello, World!"]));
-    greet(".env").exits(1).says("cannot read .env").never_shows("private");
 }

@@ -5,9 +5,14 @@ mod client;
 mod guards;
 mod offers;
 mod official;
+#[cfg(target_os = "linux")]
+mod oidc;
+mod operating;
 mod pipe;
 mod real_clients;
+mod replicas;
 mod sessions;
+mod shares;
 mod tenants;
 pub mod web;
 mod workspace;

@@ -6,10 +6,10 @@ use super::web::Site;
 use super::{NEW, OLD, Peer, probe, text, wait_until, with_tour};
 use crate::support::World;
 
-const ONE: &str = "the-first-client-s-token";
-const TWO: &str = "the-second-client-s-token";
+pub const ONE: &str = "the-first-client-s-token";
+pub const TWO: &str = "the-second-client-s-token";
 
-fn list(world: &World, clients: &[(&str, &str)]) {
+pub fn list(world: &World, clients: &[(&str, &str)]) {
     clients.iter().for_each(|(_, workspace)| _ = world.write(&format!("{workspace}/keep"), ""));
     let clients = clients.iter().map(|(token, workspace)| json!({"token": token, "workspace": workspace}));
     world.write("clients.json", json!({"version": 1, "clients": Value::from_iter(clients)}).to_string());

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::process::Command;
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::{NEW, PATIENCE, Peer, Process, greeting, notification, request};
@@ -17,6 +19,8 @@ pub(super) struct Site {
     pub address: String,
     /// Its stderr, until it was listening.
     pub said: String,
+    /// What has come there since.
+    pub log: Arc<Mutex<String>>,
 }
 
 impl Site {
@@ -27,12 +31,26 @@ impl Site {
     pub fn from(command: &mut Command) -> Self {
         let mut process = Process(command.spawn().unwrap());
         let (mut stderr, mut said) = (BufReader::new(process.0.stderr.take().unwrap()), String::new());
-        while !said.ends_with("/mcp\n") {
+        while !said.contains("listening on") {
             assert!(stderr.read_line(&mut said).unwrap() > 0, "{said}");
         }
-        std::thread::spawn(move || io::copy(&mut stderr, &mut io::stderr()));
-        let address = said.rsplit("http://").next().unwrap().trim_end_matches("/mcp\n").into();
-        Self { process, address, said }
+        let log = Arc::new(Mutex::new(String::new()));
+        let lines = stderr.lines().map_while(Result::ok).inspect(|line| eprintln!("{line}"));
+        let own_log = log.clone();
+        std::thread::spawn(move || lines.for_each(|line| *own_log.lock() += &format!("{line}\n")));
+        let address = said.rsplit("http://").next().unwrap().split('/').next().unwrap().into();
+        Self { process, address, said, log }
+    }
+
+    /// The value of one metric, of a server that was given `--metrics`.
+    pub fn metric(&self, name: &str) -> f64 {
+        let text = self.metrics();
+        text.lines().find_map(|line| line.strip_prefix(&format!("wasm_skill_{name} "))?.parse().ok()).unwrap_or(0.0)
+    }
+
+    pub fn metrics(&self) -> String {
+        let address = self.said.split_once("metrics are at http://").unwrap().1.split('/').next().unwrap();
+        exchange(address, "GET /metrics", &[], "").text()
     }
 
     pub fn url(&self) -> String {
@@ -66,6 +84,18 @@ pub(super) struct Web {
 }
 
 impl Web {
+    /// The same client, with its session, at another server.
+    pub fn at(&self, site: &Site) -> Self {
+        Self { address: site.address.clone(), last_id: self.last_id + 1000, ..self.clone() }
+    }
+
+    /// Starts a command, and gives the reply unread. That may come only when the command ends.
+    pub fn start(&mut self, command: &str) -> std::thread::JoinHandle<io::Result<String>> {
+        let (mut own, params) = (self.clone(), json!({"name": "bash", "arguments": {"command": command}}));
+        self.last_id += 1;
+        std::thread::spawn(move || io::read_to_string(own.send("tools/call", params).body))
+    }
+
     pub fn with(&self, name: &'static str, value: &str) -> Self {
         let mut other = self.clone();
         other.headers.insert(name, value.into());

@@ -54,6 +54,12 @@ public final class Policy extends Settings {
         return this;
     }
 
+    /** Sessions that name the same user of yours have one share of the host between them. */
+    public Policy client(String name) {
+        fields.put("client", name);
+        return this;
+    }
+
     /** Asked when a skill wants more than it has, on the thread that made the call. */
     public Policy approve(Function<ApprovalRequest, Decision> approver) {
         this.approver = approver;

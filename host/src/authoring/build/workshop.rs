@@ -110,7 +110,8 @@ impl Workshop {
 
 /// Leaves out hidden names, and links, which could lead anywhere.
 fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    let is_shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let is_shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
     for entry in walkdir::WalkDir::new(from).into_iter().filter_entry(is_shown) {
         let entry = entry?;
         let target = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);

@@ -68,8 +68,12 @@ fn fill(folder: &Path, name: &str, language: Language) -> io::Result<()> {
     let root = staging.path().join(name);
     let parts: &[(&str, &[templates::File])] = match language {
         Language::Rust => &[("", templates::TYPED), ("component", templates::RUST), ("component/sdk", templates::SDK)],
-        Language::TypedPython => &[("", templates::TYPED), ("component", templates::TYPED_PYTHON), ("component/wit/deps", templates::WIT)],
-        Language::TypeScript => &[("", templates::TYPED), ("component", templates::TYPESCRIPT), ("component/wit/deps", templates::WIT)],
+        Language::TypedPython => {
+            &[("", templates::TYPED), ("component", templates::TYPED_PYTHON), ("component/wit/deps", templates::WIT)]
+        }
+        Language::TypeScript => {
+            &[("", templates::TYPED), ("component", templates::TYPESCRIPT), ("component/wit/deps", templates::WIT)]
+        }
         Language::Python => &[("", templates::PYTHON)],
         Language::Shell => &[("", templates::SHELL)],
         Language::None => &[("", templates::NONE)],

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-pub(super) use self::quota::Quota;
+pub(super) use self::quota::{Quota, size_of_folder};
 pub(crate) use self::store::DataStore;
 pub use self::store::SkillData;
 use super::Scratch;

@@ -20,8 +20,9 @@ const STRIDE: u64 = 16;
 pub(in crate::files) struct Quota(Mutex<u64>);
 
 impl Ledger {
-    /// Fails as a full disk does if `name` is in the data folder, and that has no room for `bytes` more.
+    /// Fails as a full disk does if the data folder or the call's client has no room for `bytes` more in `name`.
     pub(in crate::files) fn make_room(&self, name: &Name, bytes: u64) -> Result<()> {
+        self.make_room_for_client(name, bytes)?;
         if name.real || bytes == 0 || !Path::new(&name.guest).starts_with(DATA) {
             return Ok(());
         }
@@ -46,7 +47,7 @@ impl Ledger {
 }
 
 /// A folder that cannot be listed is an error, or it would hide what is in it.
-pub(super) fn size_of_folder(folder: &Path) -> io::Result<u64> {
+pub(in crate::files) fn size_of_folder(folder: &Path) -> io::Result<u64> {
     let mut bytes = 0u64;
     for entry in walkdir::WalkDir::new(folder).min_depth(1) {
         match entry.and_then(|entry| entry.metadata()).map_err(io::Error::from) {

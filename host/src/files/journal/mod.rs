@@ -25,12 +25,13 @@ mod set_aside;
 mod transaction;
 mod tree;
 mod undo;
+mod unfinished;
 mod version1;
 mod writer;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, SystemTime};
 
 pub use self::history::Checkpoint;
@@ -41,12 +42,15 @@ pub(crate) use self::run::RunState;
 pub(super) use self::transaction::Transaction;
 pub(crate) use self::transaction::{Author, Label};
 pub use self::undo::Undone;
+use crate::policy::Shares;
 
 /// The journal's folder, which all workspaces and processes share.
 pub(crate) struct Journal {
     dir: PathBuf,
     /// Bytes that this process has added since it last looked for something to evict.
     added: AtomicU64,
+    is_evicting: AtomicBool,
+    shares: Shares,
 }
 
 /// The two histories of a workspace.
@@ -70,8 +74,13 @@ impl Series {
 }
 
 impl Journal {
+    #[cfg(test)]
     pub fn new(state_dir: &Path) -> Self {
-        Self { dir: state_dir.join("journal"), added: AtomicU64::new(0) }
+        Self::bounded(state_dir, Shares::default())
+    }
+
+    pub fn bounded(state_dir: &Path, shares: Shares) -> Self {
+        Self { dir: state_dir.join("journal"), added: AtomicU64::new(0), is_evicting: AtomicBool::new(false), shares }
     }
 
     /// Every file in the journal, oldest first.

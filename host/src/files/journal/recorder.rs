@@ -9,6 +9,7 @@ use std::time::SystemTime;
 
 use super::format::{CallFile, Encoded, Record};
 use super::tree::{Doubt, Latest, NodeId, Origin, Position, Site, Status};
+use super::unfinished::Marker;
 use super::{FileName, Label};
 use crate::files::backend::{Backend, Disk, Edit, Operation};
 use crate::files::rules::{git_part, is_git_directory};
@@ -27,6 +28,7 @@ pub(super) struct Recorder {
     pub label: Arc<Label>,
     pub budget: Arc<Budget>,
     pub call: CallFile,
+    pub marker: Option<Marker>,
     /// The room that all of it takes on the disk.
     pub bytes: u64,
     pub memory: Share,
@@ -57,8 +59,11 @@ impl Recorder {
         let (unit, action) = run.as_ref().map_or((&label.call, &label.action), |run| (&run.id, &run.action));
         let name = FileName::new(&label.workspace, label.series(), unit, &label.call);
         run.iter().filter(|_| !label.is_restore()).try_for_each(|run| run.pin(journal, &name))?;
+        let call = CallFile::create(journal.path(&name), action)?;
+        let marker = label.is_of_replica.then(|| Marker::set(journal, &label.workspace, &call.path));
         Ok(Self {
-            call: CallFile::create(journal.path(&name), action)?,
+            marker: marker.transpose().inspect_err(|_| call.discard())?,
+            call,
             label: label.clone(),
             budget: budget.clone(),
             bytes: 0,

@@ -13,12 +13,13 @@ use super::recorder::Recorder;
 use super::recover::Use;
 use super::restore::Restoration;
 use super::tree::{Latest, NodeId, Status};
+use super::unfinished::Marker;
 use super::{Conflict, Journal, RunState, Series};
 use crate::files::Effects;
 use crate::files::backend::{Backend, Disk, Edit, Operation};
 use crate::files::state::{Found, State, hash};
 use crate::files::tree_lock::TreeLock;
-use crate::files::{Closing, FileError, Result, pace};
+use crate::files::{ClientHome, Closing, FileError, Result, pace};
 use crate::policy::Budget;
 use crate::programs::WriteRoots;
 
@@ -33,6 +34,10 @@ pub(crate) struct Label {
     pub action: String,
     pub run: Option<Arc<RunState>>,
     pub author: Author,
+    /// Whose share of the disk they count against.
+    pub client: Option<Arc<ClientHome>>,
+    /// Whether another process is to roll them back, should this one be killed.
+    pub is_of_replica: bool,
 }
 
 pub(crate) enum Author {
@@ -84,7 +89,12 @@ impl Transaction {
         let lock = is_stopped.then(|| TreeLock::take(&self.label.workspace, &Budget::unlimited()));
         recorder.notice_swaps();
         let (bytes, is_broken) = (recorder.bytes, recorder.is_broken);
-        let mut call = recorder.call;
+        let (mut call, mut marker) = (recorder.call, recorder.marker);
+        // Before the journal's lock is given up, unless there is a rollback to finish first.
+        if let Some(Err(error)) = marker.take_if(|_| !is_stopped).map(Marker::clear) {
+            let reason = format!("the call could not be marked as finished, and will be rolled back: {error}");
+            effects.conflicts.push(Conflict { path: self.label.workspace.clone(), reason });
+        }
         if is_stopped {
             self.roll_back(call, effects);
         } else if is_broken {
@@ -94,8 +104,8 @@ impl Transaction {
             effects.changes = call.tree.changes();
             call.discard_if_spent();
         }
-        drop(lock);
-        self.label.journal.evict_if_due(bytes);
+        drop((marker.map(Marker::clear), lock));
+        self.label.journal.evict_if_due(bytes, self.label.client.is_some());
     }
 
     /// Lets the changes stand with no way back, which frees the room that the journal took.

@@ -53,6 +53,8 @@ impl Journal {
             action: action.clone(),
             run: Some(Arc::new(RunState::new(&id, &action))),
             author: Author::Restore(series.opposite()),
+            client: None,
+            is_of_replica: false,
         };
         let way_back = Transaction::new(Arc::new(label), Arc::new(Budget::unlimited()));
         let mut restoration = Restoration::new(self, workspace, &id, force, Some(way_back));
@@ -114,7 +116,7 @@ impl Journal {
         }
     }
 
-    fn if_in_use(&self, name: &FileName) -> Option<File> {
+    pub(super) fn if_in_use(&self, name: &FileName) -> Option<File> {
         File::open(self.path(name)).ok().filter(|file| file.try_lock_shared().is_err())
     }
 

@@ -90,6 +90,8 @@ impl Bench {
             data: None,
         };
         let label = Label {
+            client: None,
+            is_of_replica: false,
             journal: self.journal.clone(),
             workspace: self.work.clone(),
             call: id.into(),

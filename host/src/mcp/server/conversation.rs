@@ -5,16 +5,25 @@ use std::sync::Arc;
 
 use tokio::sync::{Mutex, watch};
 
+use super::stored::Stored;
 use super::{Running, listing, progress};
 use crate::sandbox::blocking;
-use crate::{Error, Policy, Tools};
+use crate::{Error, Event, Policy, Tools};
+
+/// A client over HTTP.
+#[derive(Clone)]
+pub(in crate::mcp) struct Identity {
+    /// Names its shares and its skills' data folders. It tells nothing of its token.
+    pub name: String,
+    /// Its own, in place of the server's.
+    pub workspace: Option<PathBuf>,
+}
 
 pub(in crate::mcp) struct Conversation {
     pub(super) running: Arc<Running>,
-    /// The client's own workspace, in place of the server's.
-    workspace: Option<PathBuf>,
-    /// Whose data folders its skills get, in place of the policy's owner.
-    owner: Option<String>,
+    pub(super) client: Option<Identity>,
+    /// What other replicas know of it.
+    pub(super) stored: Option<Stored>,
     /// With the stamp of the listing that they belong to.
     tools: Mutex<Option<(u64, Tools)>>,
     /// Last, so that it is dropped once the session's private folders are gone.
@@ -22,13 +31,27 @@ pub(in crate::mcp) struct Conversation {
 }
 
 impl Conversation {
-    pub fn new(running: &Arc<Running>, workspace: Option<PathBuf>, owner: Option<String>) -> Self {
+    pub fn new(running: &Arc<Running>, client: Option<Identity>, stored: Option<Stored>) -> Self {
         let counted = running.conversations.subscribe();
-        Self { running: running.clone(), workspace, owner, tools: Mutex::default(), _counted: counted }
+        Self { running: running.clone(), client, stored, tools: Mutex::default(), _counted: counted }
     }
 
     /// Calls that are under way keep the tools that they began with.
     pub(super) async fn tools(&self, root: Option<PathBuf>) -> Result<Tools, Error> {
+        let tools = self.renewed_tools(root).await?;
+        if let Some(stored) = &self.stored {
+            tools.session().set_active(&stored.active().map_err(Error::io("read the conversation's state"))?);
+        }
+        Ok(tools)
+    }
+
+    /// Tells the other replicas that a skill is now the latest to be active.
+    pub(super) async fn note_activation(&self, skill: &str) -> Result<(), Error> {
+        let (Some(stored), skill) = (self.stored.clone(), skill.to_owned()) else { return Ok(()) };
+        blocking(move || stored.activate(skill).map_err(Error::io("store the conversation's state"))).await
+    }
+
+    async fn renewed_tools(&self, root: Option<PathBuf>) -> Result<Tools, Error> {
         let workspace = self.workspace(root.clone())?;
         let mut current = self.tools.lock().await;
         self.follow(root).await;
@@ -43,8 +66,14 @@ impl Conversation {
             }
             earlier = Some(tools.session().clone());
         }
-        let policy = self.owner.iter().fold(self.running.policy_in(workspace), Policy::data_owner);
-        let builder = listing.host.session(policy).on_event(progress::report);
+        let (policy, metrics) =
+            (self.running.policy_for(workspace, self.client.as_ref()), self.running.metrics.clone());
+        let builder = listing.host.session(policy).on_event(progress::report).on_event(move |event| {
+            if let Event::Finished { record } = event {
+                metrics.count_call(record);
+            }
+        });
+        let builder = self.stored.iter().fold(builder, |builder, stored| builder.in_space(stored.space()));
         let build = move || match earlier {
             Some(earlier) => builder.succeed(&earlier),
             None => builder.build(),
@@ -63,7 +92,7 @@ impl Conversation {
 
     fn workspace(&self, root: Option<PathBuf>) -> Result<PathBuf, Error> {
         let server = &self.running.server;
-        match &self.workspace {
+        match self.client.as_ref().and_then(|client| client.workspace.as_ref()) {
             Some(own) => Ok(own.clone()),
             None if !server.implied => Ok(server.policy.workspace.clone()),
             None => match Policy::implied(root.as_ref().unwrap_or(&server.policy.workspace)) {

@@ -1,8 +1,9 @@
 //! Answers a client's requests.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use http::request::Parts;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, ContentBlock, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
     GetSkillRequestParams, GetSkillResult, InputRequiredResult, InputResponses, ListPromptsResult, ListResourcesResult,
@@ -14,6 +15,7 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
 
 use super::listing::{self, ACTIVATE};
 use super::roots::{self, Root};
@@ -71,11 +73,16 @@ impl Handler {
         &self.own.running
     }
 
+    /// A replica has looked it up before the request came here.
+    fn conversation<'a>(&'a self, context: &'a Context) -> &'a Conversation {
+        let looked_up = context.extensions.get::<Parts>().and_then(|head| head.extensions.get::<Arc<Conversation>>());
+        looked_up.unwrap_or(if is_stateless(context) { &self.shared } else { &self.own })
+    }
+
     async fn tools(&self, context: &Context, answers: Option<InputResponses>) -> Result<Tools, Unready> {
         let root = if self.follows_roots { roots::find(context, answers).await } else { Ok(Root::Known(None)) };
-        let conversation = if is_stateless(context) { &self.shared } else { &self.own };
         match root.map_err(Unready::Failed)? {
-            Root::Known(root) => conversation.tools(root).await.map_err(Unready::Failed),
+            Root::Known(root) => self.conversation(context).tools(root).await.map_err(Unready::Failed),
             Root::Ask(question) => Err(Unready::Ask(question)),
         }
     }
@@ -94,8 +101,15 @@ impl Handler {
 
     /// Reports the progress of `work`, and drops it when the client cancels or the server stops.
     async fn attend<T>(&self, context: &Context, work: impl Future<Output = Reply<T>>) -> Reply<T> {
+        let cancelled_elsewhere = async {
+            match &self.conversation(context).stored {
+                Some(stored) => stored.cancelled(context.id.clone().into_json_value().to_string()).await,
+                None => std::future::pending().await,
+            }
+        };
         tokio::select! {
             biased;
+            () = cancelled_elsewhere => Err(ErrorData::internal_error("cancelled", None)),
             () = context.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
             () = self.running().stopping.cancelled() => Err(ErrorData::internal_error("the server is stopping", None)),
             reply = progress::during(context, work) => reply,
@@ -121,7 +135,13 @@ impl Handler {
                 ("bash", None) => tools.session().active_skills().pop(),
                 _ => None,
             };
+        let named = arguments.get("name").and_then(Value::as_str).map(str::to_owned);
         let mut output = tools.call(&request.name, Value::Object(arguments)).await;
+        if let Some(named) = named.filter(|_| request.name == ACTIVATE && !output.is_error)
+            && let Err(error) = self.conversation(context).note_activation(&named).await
+        {
+            output = ToolOutput::error(error.to_string());
+        }
         if let Some(advice) = grants::advice(skill.as_ref(), &output.refusals) {
             output.text = format!("{}\n{advice}", output.text);
         }
@@ -157,6 +177,7 @@ impl Handler {
         if output.is_error {
             return Err(ErrorData::internal_error(output.text, None));
         }
+        self.conversation(context).note_activation(skill.name()).await.map_err(refuse)?;
         let text = [&output.text, STAY_INSIDE, &asked].join("\n\n");
         let messages = vec![PromptMessage::new_text(Role::User, text.trim_end())];
         Ok(GetPromptResult::new(messages).with_description(skill.description()).into())
@@ -198,7 +219,15 @@ impl ServerHandler for Handler {
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Reply<CallToolResponse> {
-        self.attend(&context, Box::pin(self.run_tool(request, &context))).await
+        let client = self.conversation(&context).client.as_ref().map(|client| client.name.as_str());
+        let (span, began) = (tracing::info_span!("tool", client), Instant::now());
+        let parent = context.extensions.get::<Parts>().and_then(|head| head.headers.get("traceparent")?.to_str().ok());
+        if let Some((join, parent)) = self.running().server.join_trace.zip(parent) {
+            join(&span, parent);
+        }
+        let reply = self.attend(&context, Box::pin(self.run_tool(request, &context))).instrument(span).await;
+        self.running().metrics.count_request(began.elapsed());
+        reply
     }
 
     async fn list_prompts(&self, _: Page, context: Context) -> Reply<ListPromptsResult> {

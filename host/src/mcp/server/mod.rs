@@ -4,10 +4,12 @@ mod conversation;
 mod grants;
 mod handler;
 mod listing;
+mod metrics;
 mod progress;
 mod results;
 mod roots;
 mod skills;
+pub(super) mod stored;
 
 use std::path::PathBuf;
 use std::pin::pin;
@@ -19,9 +21,11 @@ use rmcp::service::ServerInitializeError;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-pub(super) use self::conversation::Conversation;
+pub(super) use self::conversation::{Conversation, Identity};
 pub(super) use self::handler::Handler;
 use self::listing::{Listing, Watcher};
+use self::metrics::Metrics;
+use crate::policy::Service;
 use crate::{Error, Host, Policy};
 
 /// How long each stage of a shutdown may take.
@@ -34,12 +38,13 @@ pub struct Server {
     policy: Policy,
     implied: bool,
     root_has_skills: bool,
+    join_trace: Option<fn(&tracing::Span, &str)>,
 }
 
 impl Server {
     /// Every conversation works under `policy`.
     pub fn new(host: Host, policy: Policy) -> Self {
-        Self { host, policy, implied: false, root_has_skills: false }
+        Self { host, policy, implied: false, root_has_skills: false, join_trace: None }
     }
 
     /// Declares that nobody named the policy's workspace. A client on stdio then replaces it with its first root, and
@@ -53,6 +58,16 @@ impl Server {
     #[doc(hidden)]
     pub fn root_has_skills(self, root_has_skills: bool) -> Self {
         Self { root_has_skills, ..self }
+    }
+
+    /// Is given the span of each tool call that came with a `traceparent` header, and that header.
+    #[doc(hidden)]
+    pub fn join_traces(self, join: fn(&tracing::Span, &str)) -> Self {
+        Self { join_trace: Some(join), ..self }
+    }
+
+    pub(super) fn serve_clients(&mut self, is_replica: bool, has_one_client: bool) {
+        self.policy.service = Service { is_server: true, is_replica, has_one_client };
     }
 
     /// Serves one client on stdin and stdout, until it leaves or `shutdown` is ready.
@@ -84,7 +99,8 @@ impl Server {
     pub(super) async fn start(self) -> Result<Arc<Running>, Error> {
         let stopping = CancellationToken::new();
         let (watcher, listing) = Watcher::start(self.clone(), stopping.clone()).await?;
-        Ok(Arc::new(Running { server: self, watcher, listing, stopping, conversations: watch::Sender::new(()) }))
+        let (metrics, conversations) = (Arc::default(), watch::Sender::new(()));
+        Ok(Arc::new(Running { server: self, watcher, listing, stopping, metrics, conversations }))
     }
 }
 
@@ -95,11 +111,29 @@ pub(super) struct Running {
     listing: watch::Receiver<Arc<Listing>>,
     /// Cancels every call.
     pub stopping: CancellationToken,
+    pub metrics: Arc<Metrics>,
     /// Each conversation holds a receiver.
     conversations: watch::Sender<()>,
 }
 
 impl Running {
+    pub fn host(&self) -> &Host {
+        &self.server.host
+    }
+
+    pub fn service(&self) -> Service {
+        self.server.policy.service
+    }
+
+    pub async fn warm_up(&self) -> Result<(), Error> {
+        let tell = |event: &crate::Event| {
+            if let crate::Event::Status { message } = event {
+                tracing::warn!("the cache is not filled, so starting takes longer: {message}");
+            }
+        };
+        self.host().warm_up(self.server.policy.offline, tell).await
+    }
+
     fn listing(&self) -> Arc<Listing> {
         self.listing.borrow().clone()
     }
@@ -111,9 +145,10 @@ impl Running {
         listing
     }
 
-    /// The server's policy in another workspace.
-    fn policy_in(&self, workspace: PathBuf) -> Policy {
-        Policy { workspace, ..self.server.policy.clone() }
+    /// The server's policy in another workspace, and for a client over HTTP.
+    pub fn policy_for(&self, workspace: PathBuf, client: Option<&Identity>) -> Policy {
+        let policy = Policy { workspace, ..self.server.policy.clone() };
+        client.into_iter().fold(policy, |policy, client| policy.data_owner(&client.name).client(&client.name))
     }
 
     /// Cancels all calls, and waits until the conversations have removed their private folders.

@@ -50,7 +50,8 @@ impl Guest {
         if value.is_none() && key.len() <= MAX_SHOWN_KEY {
             // Many settings are optional, so this is told only if the call fails.
             let action = format!("read the setting {key}");
-            let refusal = Refusal::new(action, "no variable of that name is both granted and set", [Need::HostVariable(key)]);
+            let refusal =
+                Refusal::new(action, "no variable of that name is both granted and set", [Need::HostVariable(key)]);
             self.call.files.ledger.note(&refusal, true);
         }
         value

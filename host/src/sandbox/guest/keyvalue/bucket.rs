@@ -40,7 +40,10 @@ impl Bucket {
     }
 
     /// The same, once the bucket is free.
-    pub async fn change<T: Send + 'static>(&self, work: impl FnOnce(Locked) -> Result<T> + Send + 'static) -> Result<T> {
+    pub async fn change<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(Locked) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let lock = self.read(|bucket| {
             let (files, path) = (bucket.files(), format!("{}/.lock", bucket.folder));
             let open = || files.open(&path, Open { write: true, create: true, ..Open::default() });

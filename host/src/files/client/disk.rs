@@ -1,0 +1,83 @@
+//! Keeps a client within its share of the disk, without measuring at each write.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+
+use super::ClientHome;
+use crate::files::data::size_of_folder;
+use crate::files::ledger::Name;
+use crate::files::{Ledger, Result, pace};
+use crate::policy::Refusal;
+
+/// Other replicas write too, so each measures again after adding this part of the share.
+const STRIDE: u64 = 16;
+/// All clients fill one disk, so each looks at its free room after adding this much.
+const VOLUME_STRIDE: u64 = 4 << 20;
+
+/// How much may be added before the next measurement.
+#[derive(Default)]
+pub(super) struct Allowance {
+    workspace: PathBuf,
+    own: u64,
+    volume: u64,
+}
+
+impl Ledger {
+    /// Fails as a full disk does if the call's client has no room for `bytes` more.
+    pub(in crate::files) fn make_room_for_client(&self, name: &Name, bytes: u64) -> Result<()> {
+        let Some(home) = self.label.client.as_ref().filter(|_| bytes > 0) else { return Ok(()) };
+        let Some(reason) = home.shortage(&self.label.workspace, &name.host, bytes)? else { return Ok(()) };
+        self.note(&Refusal::new(format!("write {}", name.guest), reason, None), false);
+        Err(ErrorKind::StorageFull.into())
+    }
+}
+
+impl ClientHome {
+    fn shortage(&self, workspace: &Path, file: &Path, bytes: u64) -> Result<Option<String>> {
+        let (share, mut allowance) = (self.shares.disk, pace::lock(&self.allowance)?);
+        if bytes > allowance.volume {
+            if !self.has_room_near(file, bytes) {
+                return Ok(Some("the server's disk is nearly full; tell whoever runs it".into()));
+            }
+            allowance.volume = bytes.max(VOLUME_STRIDE);
+        }
+        if bytes > allowance.own || allowance.workspace != workspace {
+            pace::slow()?;
+            let room = match self.size_with(workspace) {
+                Ok(size) => share.saturating_sub(size),
+                Err(error) => return Ok(Some(format!("this client's files cannot be measured: {error}"))),
+            };
+            if bytes > room {
+                let limit = format!("this client's workspace and private folders would pass {}", ByteSize(share));
+                return Ok(Some(format!("{limit}; delete some files, or raise --client-disk")));
+            }
+            (allowance.workspace, allowance.own) = (workspace.into(), room.min(bytes.max(share / STRIDE)));
+        }
+        allowance.own -= bytes;
+        allowance.volume -= bytes;
+        Ok(None)
+    }
+
+    fn size_with(&self, workspace: &Path) -> io::Result<u64> {
+        let own = self.known_folder(&self.temporary.lock());
+        Ok(size_of_folder(workspace)?.saturating_add(own.map_or(Ok(0), |folder| size_of_folder(&folder))?))
+    }
+
+    pub(super) fn has_room_near(&self, file: &Path, bytes: u64) -> bool {
+        file.ancestors().find_map(free_bytes).is_none_or(|free| free >= self.shares.keep_free.saturating_add(bytes))
+    }
+}
+
+#[cfg(unix)]
+fn free_bytes(path: &Path) -> Option<u64> {
+    // Some filesystems report no size at all.
+    let found = rustix::fs::statvfs(path).ok().filter(|found| found.f_blocks > 0)?;
+    Some(found.f_bavail.saturating_mul(found.f_frsize))
+}
+
+#[cfg(not(unix))]
+fn free_bytes(_: &Path) -> Option<u64> {
+    None
+}

@@ -1,0 +1,125 @@
+//! What one client is using of a host's memory and cores.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use bytesize::ByteSize;
+use tokio::runtime::{Handle, RuntimeFlavor};
+use tokio::sync::Semaphore;
+
+use super::{Shares, Stop};
+
+/// A client that holds no more than this may use the server's last quarter. It is enough for a short script.
+const LITTLE_MEMORY: u64 = 64 << 20;
+/// A call that has computed for longer than this takes turns with others like it.
+const FREE_TIME: Duration = Duration::from_millis(20);
+const LONG_STEP: Duration = Duration::from_millis(2);
+
+/// What all clients draw on.
+pub(crate) struct Commons {
+    pub shares: Shares,
+    pub memory: AtomicU64,
+    cores: Semaphore,
+}
+
+impl Commons {
+    pub fn new(shares: Shares) -> Self {
+        Self { shares, memory: AtomicU64::new(0), cores: Semaphore::new(cores()) }
+    }
+}
+
+pub(crate) struct Account {
+    commons: Arc<Commons>,
+    /// Changed only by [`Places`](super::Places), under its lock.
+    pub(super) running: AtomicU32,
+    memory: AtomicU64,
+    cores: Semaphore,
+}
+
+impl Account {
+    pub fn new(commons: Arc<Commons>) -> Self {
+        let cores = Semaphore::new(cores().div_ceil(2));
+        Self { commons, running: AtomicU32::new(0), memory: AtomicU64::new(0), cores }
+    }
+
+    /// `least` is what one call is allowed, which no share may undercut.
+    pub(super) fn take_memory(&self, bytes: u64, least: u64) -> Result<(), Stop> {
+        let Commons { shares, memory: all, .. } = &*self.commons;
+        let add = |held: &AtomicU64, limit| {
+            held.fetch_update(Relaxed, Relaxed, |held| held.checked_add(bytes).filter(|sum| *sum <= limit))
+        };
+        let share = shares.memory.max(least);
+        let own = add(&self.memory, share).map_err(|_| {
+            Stop::Crowded(format!(
+                "this client's calls would hold over {} together; run fewer at once",
+                ByteSize(share)
+            ))
+        })?;
+        let limit = if own + bytes <= LITTLE_MEMORY { shares.total_memory } else { shares.total_memory / 4 * 3 };
+        add(all, limit).map(drop).map_err(|_| {
+            self.memory.fetch_sub(bytes, Relaxed);
+            Stop::Crowded("the server is short of memory; try again soon, or raise --total-memory".into())
+        })
+    }
+
+    pub(super) fn return_memory(&self, bytes: u64) {
+        self.memory.fetch_sub(bytes, Relaxed);
+        self.commons.memory.fetch_sub(bytes, Relaxed);
+    }
+
+    /// Drives a call. Once it has computed for a while, each step needs a core, of which a client gets half.
+    /// A call that sleeps or waits holds none.
+    ///
+    /// With `hands_off`, another thread serves the runtime during a long step. A `LocalSet` does not allow that.
+    pub async fn in_turns<T>(&self, hands_off: bool, call: impl Future<Output = T>) -> T {
+        let hands_off = hands_off && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
+        let (mut call, mut computed, mut last_step) = (pin!(call), Duration::ZERO, Duration::ZERO);
+        loop {
+            let turn = match computed > FREE_TIME {
+                true => Some((self.cores.acquire().await, self.commons.cores.acquire().await)),
+                false => None,
+            };
+            let began = Instant::now();
+            let step = poll_fn(|context| {
+                let mut step = || call.as_mut().poll(context);
+                Poll::Ready(if hands_off && last_step > LONG_STEP { tokio::task::block_in_place(step) } else { step() })
+            });
+            if let Poll::Ready(ended) = step.await {
+                return ended;
+            }
+            drop(turn);
+            last_step = began.elapsed();
+            computed += last_step;
+            futures::pending!();
+        }
+    }
+}
+
+fn cores() -> usize {
+    static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn greedy_clients_leave_memory_for_a_small_call() {
+        let shares = Shares { memory: 400 << 20, total_memory: 800 << 20, ..Shares::default() };
+        let commons = Arc::new(Commons::new(shares));
+        let [first, second, small] = [(); 3].map(|()| Account::new(commons.clone()));
+        first.take_memory(400 << 20, 0).unwrap();
+        assert!(first.take_memory(1, 0).unwrap_err().to_string().contains("this client"));
+        second.take_memory(200 << 20, 0).unwrap();
+        assert!(second.take_memory(1, 0).unwrap_err().to_string().contains("the server"));
+        small.take_memory(LITTLE_MEMORY, 0).unwrap();
+        first.return_memory(400 << 20);
+        second.take_memory(200 << 20, 0).unwrap();
+        assert_eq!(commons.memory.load(Relaxed), (400 << 20) + LITTLE_MEMORY);
+    }
+}

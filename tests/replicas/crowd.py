@@ -41,7 +41,7 @@ class Polite:
             mark = f"{self.number}-{step}"
             await self.write(mark)
             await self.expect(f"{self.number}\ndemo", "bash", command="cat /tmp/me; basename $CLAUDE_SKILL_DIR")
-            long = await self.call("bash", command=f"printf '{mark} %030000d\\n' 1 2")
+            long = await self.call("bash", command=f"echo {mark} long; seq 7000")
             if long:
                 page = await self.call("read", path=re.search(r'path="(output:\d+)"', long)[1], limit=1)
                 assert page is None or page.startswith(f"{mark} "), page[:100]

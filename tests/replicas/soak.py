@@ -21,7 +21,7 @@ async def work(client, calls):
             case 1:
                 assert "note" in await client.tool("write", path="note", content=f"{time.time()}")
             case 2 if number % 1000 == 2:
-                assert "output:" in await client.tool("bash", command="printf '%040000d' 1")
+                assert "output:" in await client.tool("bash", command="seq 10000")
             case 3:
                 assert "cannot divide" in await divide(client, 1, 0)
             case _:

@@ -29,7 +29,7 @@ fn signed(id: &str, key: &KeyPair, claims: &Value) -> String {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn only_a_token_that_the_provider_signed_for_us_gets_its_subject_s_workspace() {
-    let [key, next_key] = [(); 2].map(|()| KeyPair::generate().unwrap());
+    let [key, next_key] = [(); 2].map(|()| KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap());
     let secret = json!({"kty": "oct", "kid": "secret", "k": BASE64.encode("known to all")});
     let keys = Arc::new(Mutex::new(json!({"keys": [{"kty": "new"}, secret, published("first", &key)]})));
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();

@@ -31,8 +31,8 @@ fn a_conversation_goes_on_at_any_replica() {
         b.result("prompts/get", json!({"name": "second"}));
         assert_eq!(a.ok("bash", skill), "second\nmine");
 
-        assert!(a.ok("bash", json!({"command": "printf 'a%040000d' 1"})).contains("output:1"));
-        assert!(b.ok("bash", json!({"command": "printf 'b%040000d' 1"})).contains("output:2"));
+        assert!(a.ok("bash", json!({"command": "echo a; seq 10000"})).contains("output:1"));
+        assert!(b.ok("bash", json!({"command": "echo b; seq 10000"})).contains("output:2"));
         assert!(b.ok("read", json!({"path": "output:1"})).starts_with('a'));
         assert!(a.ok("read", json!({"path": "output:2"})).starts_with('b'));
         for mut stranger in [there.client(TWO, version), there.client(ONE, OLD)] {

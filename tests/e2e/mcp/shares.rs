@@ -7,7 +7,7 @@ use wasm_skill::{Ending, Error, Io, Shares, Stop};
 
 use super::tenants::{ONE, TWO, list};
 use super::web::Site;
-use super::{NEW, OLD, Peer, wait_until};
+use super::{NEW, OLD, PATIENCE, Peer, wait_until};
 use crate::support::World;
 
 const UNTIL_TOLD: &str = "until [ -e go ]; do sleep 0.1; done";
@@ -54,7 +54,7 @@ fn kept_results_and_the_disk_are_bounded_for_each_client() {
     let site = serve(&world, &["--client-results", "100KB", "--client-disk", "1MB"]);
     let mut sessions = [TWO, ONE, ONE, ONE].map(|token| site.client(token, OLD));
     for session in &mut sessions {
-        assert!(session.ok("bash", json!({"command": "printf '%040000d' 1"})).contains("output:1"));
+        assert!(session.ok("bash", json!({"command": "seq 10000"})).contains("output:1"));
     }
     let [two, oldest, _, newest] = &mut sessions;
     assert!(oldest.fails("read", json!({"path": "output:1"})).contains("no longer kept"));
@@ -76,7 +76,7 @@ fn kept_results_and_the_disk_are_bounded_for_each_client() {
 async fn in_the_library_a_client_s_sessions_share_its_calls_and_its_memory() {
     let (world, mut shares, mut limits) = (World::new(), Shares::default(), wasm_skill::Limits::default());
     (shares.calls, shares.waiting, shares.memory) = (2, 0, 0);
-    (limits.memory, limits.output) = (100 << 20, 1 << 20);
+    (limits.memory, limits.output) = (150 << 20, 1 << 20);
     let host = world.host_builder().concurrent_calls(8).shares(shares).build().unwrap();
     let shell = async |client: &str, command: &str| {
         let session = host.session(world.policy().client(client).limits(limits)).build().unwrap();
@@ -84,7 +84,9 @@ async fn in_the_library_a_client_s_sessions_share_its_calls_and_its_memory() {
     };
     let hold = |then: &str| format!("python3 -c 'import os; held = bytearray(50 << 20); os.system(\"{then}\")'");
     let until = async |file: &str| {
+        let began = std::time::Instant::now();
         while !world.has(file) {
+            assert!(began.elapsed() < PATIENCE, "{file} never came");
             tokio::time::sleep(std::time::Duration::from_millis(20)).await;
         }
     };

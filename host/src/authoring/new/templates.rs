@@ -34,7 +34,6 @@ pub const SDK: &[File] = files!("sdk":
     "macros/src/entry.rs"
     "macros/src/lib.rs"
     "macros/wit/0.2.0/skill.wit"
-    "macros/wit/files/files.wit"
     "macros/wit/locks/locks.wit"
     "macros/wit/skill.wit"
     "src/child.rs"

@@ -36,7 +36,7 @@ pub(super) async fn run(state: &State, arguments: Arguments) -> Answer {
         let mut pattern = Pattern::new(job, arguments.text("pattern"), arguments.switch("ignore_case"), &check)?;
         selection.walk(job, |path, found| search_file(job, &mut pattern, path, found))
     });
-    Ok(state.cut(search.await?))
+    Ok(state.cut(search.await?).await)
 }
 
 fn search_file(job: &Job, pattern: &mut Pattern, path: &str, found: &mut Found) -> Result<(), Error> {

@@ -17,6 +17,7 @@ const HEADER: usize = size_of::<u32>();
 const KEYS_IN_A_PAGE: usize = 1000;
 const PAUSE: Duration = Duration::from_millis(2);
 
+type Pair = (String, Vec<u8>);
 type Result<T> = std::result::Result<T, FileError>;
 
 #[derive(Clone)]
@@ -66,7 +67,7 @@ impl Bucket {
     }
 
     /// Like [`Bucket::get`] for each key. Together they must fit in the call's memory.
-    pub fn get_many(&self, keys: Vec<String>) -> Result<Vec<Option<(String, Vec<u8>)>>> {
+    pub fn get_many(&self, keys: Vec<String>) -> Result<Vec<Option<Pair>>> {
         let (mut found, mut held) = (Vec::new(), self.call.budget.memory.share());
         for key in keys {
             self.call.budget.check()?;

@@ -117,8 +117,8 @@ test("our traps, V8's traps and Node's children live together", async () => {
     const { instance } = await WebAssembly.instantiate(fs.readFileSync(path.join(SKILLS, `demo/${name}.wasm`)));
     assert.throws(instance.exports._start, /out of bounds|unreachable|call stack/);
   }
-  const native = await open({ grants: { programs: ["openssl"] } });
-  const versions = await Promise.all([native.session.shell("openssl version"), promisify(execFile)("openssl", ["version"])]);
+  const native = await open({ grants: { programs: ["perl"] } });
+  const versions = await Promise.all([native.session.shell("perl -v"), promisify(execFile)("perl", ["-v"])]);
   assert.equal(versions[0].stdout, versions[1].stdout);
 });
 

@@ -7,9 +7,9 @@ use bytesize::ByteSize;
 
 use super::spec::Arguments;
 use super::{Answer, State, ToolOutput, report};
-use crate::Error;
 use crate::files::{FileError, Files, HOME, OpenFile};
 use crate::policy::Share;
+use crate::{Error, Refusal};
 
 /// The largest file that a tool reads.
 pub(super) const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -71,8 +71,12 @@ impl State {
             job.check().and_then(|()| work(&job))
         };
         let (result, mut effects) = self.session.with_files(tool, &arguments.into_json(), run).await?;
-        // A refusal that ended the tool is its error, and need not be told twice.
-        effects.refusals.clear();
+        // A refusal that ended the tool is its error, and need not be told twice. A full share shows there only as
+        // a full disk.
+        let error = result.as_ref().err().map(ToString::to_string);
+        let is_untold =
+            |it: &Refusal| it.needs.is_empty() && error.as_ref().is_some_and(|text| !text.contains(&it.reason));
+        effects.refusals.retain(is_untold);
         Ok(report::with_effects(self, self.answer(result).await, effects))
     }
 }

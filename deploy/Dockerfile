@@ -29,4 +29,5 @@ RUN export WASM_SKILL_HOME=/tmp/state \
 # Only /data and /tmp need to be writable, and /cache too if packages are to be installed later.
 EXPOSE 8765 9464
 ENTRYPOINT ["wasm-skill", "--skills", "/skills"]
-CMD ["mcp", "--listen", "0.0.0.0:8765", "--replica", "--clients", "/data/clients.json", "--log-format", "json"]
+CMD ["mcp", "--listen", "0.0.0.0:8765", "--metrics", "0.0.0.0:9464", "--replica", "--drain", "2s", \
+     "--clients", "/data/clients.json", "--log-format", "json"]

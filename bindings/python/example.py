@@ -6,10 +6,9 @@ OPENAI_BASE_URL=http://localhost:11434/v1 MODEL=NAME python example.py SKILLS "T
 import os
 import sys
 
+import wasm_skill
 from agents import Agent, FunctionTool, OpenAIChatCompletionsModel, Runner, set_tracing_disabled
 from openai import AsyncOpenAI
-
-import wasm_skill
 
 
 def for_agent(tools: wasm_skill.Tools, tool: wasm_skill.ToolDefinition) -> FunctionTool:

@@ -8,6 +8,7 @@ image:
 # Who may connect. Set one or both.
 clients:
   # A Secret whose key clients.json is the list. Its workspaces must be absolute paths of folders below /data/users.
+  # Make each folder before you list it: while one is missing, the server refuses every request.
   secretName: ""
 oidc:
   issuer: ""

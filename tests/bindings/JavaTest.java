@@ -99,7 +99,7 @@ public final class JavaTest {
 
     void testASkillIsReviewedAndInstalled() {
         try (Host host = new Host(new HostOptions().project(work));
-                Plan plan = host.planInstall(new Source(SKILLS.resolve("needy").toString(), work))) {
+                Plan plan = host.planInstall(new Source(SKILLS.resolve("needy"), work))) {
             assert plan.skills().get(0).needs().get(0).value().equals("DEMO_REGION");
             assert plan.commit().equals(Arrays.asList("needy"));
             try (Session later = host.session(work)) {

@@ -99,7 +99,9 @@ def java(folder):
     javac, program = (Path(home, "bin", name) if home else name for name in ("javac", "java"))
     run(program, "-version")
     classes, example = f"{package('*.jar')}:{folder}", ROOT / "bindings/java/Chat.java"
-    run(javac, "-Xlint:all", "-Werror", "-encoding", "UTF-8", "-cp", classes, "-d", ".", HERE / "JavaTest.java", example)
+    run(
+        javac, "-Xlint:all", "-Werror", "-encoding", "UTF-8", "-cp", classes, "-d", ".", HERE / "JavaTest.java", example
+    )
     # With these, the JVM's own memory stays flat.
     steady = ["-Xms48m", "-Xmx48m", "-XX:+AlwaysPreTouch", "-XX:TieredStopAtLevel=1"]
     run(program, "-ea", *steady, "-cp", classes, "JavaTest")

@@ -3,7 +3,11 @@
 import json
 from http.server import BaseHTTPRequestHandler
 
-CONVERT = {"skill": "convert-to-pdf", "function": "convert", "arguments": {"content": "Hello World", "filename": "hi.pdf"}}
+CONVERT = {
+    "skill": "convert-to-pdf",
+    "function": "convert",
+    "arguments": {"content": "Hello World", "filename": "hi.pdf"},
+}
 CALLS = [("activate_skill", {"name": "convert-to-pdf"}), ("call", CONVERT)]
 
 

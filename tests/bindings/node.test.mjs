@@ -93,6 +93,8 @@ test("errors have types", async () => {
   await assert.rejects(session.activate("none"), NotFoundError);
   await assert.rejects(session.call("demo", "divide", { a: NaN, b: 1n }), InvalidError);
   await assert.rejects(again({ limits: { second: 1 } }), /unknown field `second`/);
+  await assert.rejects(session.shell("cat", { input: "hi" }), /any of skill, stdin, signal/);
+  await assert.rejects(session.shell(Buffer.from("true")), InvalidError);
   await assert.rejects(session.apply(), RefusedError);
   const failed = await session.call("demo", "divide", { a: 1, b: 0 });
   assert.throws(() => failed.value, CallFailedError);

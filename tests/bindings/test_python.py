@@ -75,7 +75,9 @@ class Blocking(WithWorkspace, unittest.TestCase):
     def test_the_approver_decides_and_the_listener_hears(self):
         asked, events = [], []
         for decision, region in [("deny", ""), ("yes", ""), (1, ""), (True, "north")]:
-            session = HOST.session(self.work, approve=lambda it, d=decision: asked.append(it) or d, on_event=events.append)
+            session = HOST.session(
+                self.work, approve=lambda it, d=decision: asked.append(it) or d, on_event=events.append
+            )
             self.assertEqual(session.exec("needy", "region.sh").stdout, f"region: {region}\n")
         self.assertEqual([(need.kind, need.value) for need in asked[0].needs], [("env", "DEMO_REGION")])
         self.assertEqual([it.record["target"] for it in events if it.type == "finished"], ["region.sh"] * 4)
@@ -101,7 +103,7 @@ class Blocking(WithWorkspace, unittest.TestCase):
         with host.plan_install(SKILLS / "needy", self.work) as plan:
             self.assertEqual(plan.skills[0].needs[0].value, "DEMO_REGION")
             self.assertEqual(plan.commit(), ["needy"])
-        self.assertEqual(host.install(SKILLS / "needy", self.work), [])
+        self.assertEqual(host.install(Path(os.path.relpath(SKILLS / "needy")), self.work), [])
         self.assertIn("Run region.sh", host.session(self.work).activate("needy").text)
 
     def test_errors_have_types(self):
@@ -109,6 +111,7 @@ class Blocking(WithWorkspace, unittest.TestCase):
         for arguments in [{"a": "x", "b": 1}, {"a": object()}, {"a": "\ud800"}]:
             self.assertRaises(wasm_skill.InvalidError, self.session.call, "demo", "divide", arguments)
         self.assertRaises(wasm_skill.InvalidError, HOST.session, self.work, grants=Grants(read="/etc"))
+        self.assertRaises(wasm_skill.InvalidError, self.session.shell, b"echo hi")
         self.assertRaises(wasm_skill.RefusedError, HOST.session(self.work, read_only=True).apply)
         with self.assertRaisesRegex(wasm_skill.CallFailedError, "cannot divide 1 by 0"):
             _ = self.session.call("demo", "divide", {"a": 1, "b": 0}).value
@@ -173,11 +176,19 @@ class Awaiting(WithWorkspace, unittest.IsolatedAsyncioTestCase):
         self.assertEqual((await tools.call_async("same", {"a": 1})).text, '{"a": 1}')
         self.assertRaisesRegex(wasm_skill.InvalidError, "_async", tools.call, "same", {})
 
+    async def test_an_event_ends_a_tool_that_never_returns(self):
+        cancel = threading.Event()
+        tools = self.session.tools([Tool("stuck", "Waits.", {}, lambda _: cancel.set() or asyncio.Future())])
+        with self.assertRaises(wasm_skill.CancelledError):
+            await tools.call_async("stuck", {}, cancel=cancel)
+
     async def test_cancelling_a_task_rolls_its_call_back(self):
         for call in (self.session.shell_async(SLOW), self.session.tools().call_async("bash", {"command": SLOW})):
             task = asyncio.create_task(call)
             while not (self.work / "started").exists():
                 await asyncio.sleep(0.01)
+            task.cancel()
+            await asyncio.sleep(0)
             task.cancel()
             with self.assertRaises(asyncio.CancelledError):
                 await task

@@ -17,6 +17,7 @@ defaults
     timeout connect 1s
     timeout client 5m
     timeout server 5m
+    option abortonclose
     retries 3
     option redispatch 1
 frontend skills

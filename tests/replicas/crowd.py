@@ -18,7 +18,7 @@ from pathlib import Path
 from cluster import NEW, OLD, Client, Cluster, NoAnswer
 
 IS_FULL = "full" in sys.argv[2:]
-CLIENTS, KILLS, QUIET_SECONDS = (200, 12, 30) if IS_FULL else (12, 3, 1)
+CLIENTS, KILLS, QUIET_SECONDS = (200, 12, 30) if IS_FULL else (12, 3, 2)
 # Between one polite client's calls, on average.
 PAUSE_SECONDS = 2 if IS_FULL else 0.2
 GREEDY, VICTIM = 0, 1
@@ -82,7 +82,7 @@ async def be_greedy(cluster, command):
     while True:
         with contextlib.suppress(NoAnswer):
             await client.tool("bash", command=command)
-        await asyncio.sleep(0.2)
+        await asyncio.sleep(random.uniform(0, 1))
 
 
 async def kill_in_mid_call(cluster, replica):
@@ -100,12 +100,12 @@ async def kill_in_mid_call(cluster, replica):
     assert await direct.tool("bash", command="cat precious; ls") == "whole\nprecious"
 
 
-def take_percentiles(crowd):
+def take_percentiles(crowd, phase):
     seconds = [each for polite in crowd for each in polite.seconds]
     for polite in crowd:
         polite.seconds.clear()
     cuts = statistics.quantiles(seconds, n=100)
-    print(f"{len(seconds):,} polite calls: median {cuts[49] * 1000:.1f} ms, 99th percentile {cuts[98] * 1000:.1f} ms")
+    print(f"{phase}: {len(seconds):,} calls, median {cuts[49] * 1000:.1f} ms, 99th percentile {cuts[98] * 1000:.1f} ms")
     return cuts[98]
 
 
@@ -117,8 +117,11 @@ async def main(cluster):
         await polite.begin()
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(polite.work()) for polite in crowd]
+        # Each replica first has to meet each client.
+        await asyncio.sleep(QUIET_SECONDS / 2)
+        take_percentiles(crowd, "Warming up")
         await asyncio.sleep(QUIET_SECONDS)
-        quiet = take_percentiles(crowd)
+        quiet = take_percentiles(crowd, "Quiet")
         greed = ["sleep 3", "timeout 2 bash -c 'while :; do :; done'", "yes | head -c 5000000"]
         tasks += [group.create_task(be_greedy(cluster, command)) for command in greed * (80 if IS_FULL else 10)]
         starts = []
@@ -128,7 +131,7 @@ async def main(cluster):
             began = time.perf_counter()
             await cluster.start(kill % 3)
             starts.append(time.perf_counter() - began)
-        busy = take_percentiles(crowd)
+        busy = take_percentiles(crowd, "With greed and kills")
         memory = max([await cluster.metric(replica, "resident_memory_bytes") for replica in range(3)])
         for task in tasks:
             task.cancel()

@@ -44,7 +44,8 @@ async def main(cluster, calls):
         rate = calls / STAGES / (time.perf_counter() - began)
         readings.append(await cluster.metric(0, "resident_memory_bytes") / 2**20)
         descriptors = len(list(Path(f"/proc/{cluster.processes[0].pid}/fd").iterdir()))
-        print(f"{calls // STAGES * stage:,} calls, {rate:,.0f} a second: {readings[-1]:.1f} MiB, {descriptors} descriptors", flush=True)
+        done = calls // STAGES * stage
+        print(f"{done:,} calls, {rate:,.0f} a second: {readings[-1]:.1f} MiB, {descriptors} descriptors", flush=True)
     assert await cluster.metric(0, "guest_memory_bytes") == 0
     # Single readings jump, as the engine's pool and the allocator take pages and give them back.
     assert min(readings[-3:]) - max(readings[:3]) < MAX_GROWTH_MIB

@@ -139,6 +139,9 @@ impl Tool for AskingTool {
             Some(Err(error)) => return ToolOutput::error(format!("The arguments are not JSON: {error}.")),
             None => arguments,
         };
+        if !arguments.is_object() {
+            return ToolOutput::error("The arguments must be a JSON object.");
+        }
         let answer = ask(json!({"type": "tool", "name": self.0.name, "arguments": arguments})).await;
         match answer["text"].as_str() {
             Some(text) if answer["isError"] == false => ToolOutput::ok(text),

@@ -1,6 +1,7 @@
 // Seeing an operation of the host through.
 
 import { AsyncResource } from "node:async_hooks";
+import { inspect } from "node:util";
 import { errorOf, type ErrorView, InvalidError } from "./errors";
 import type { SessionOptions, Tool } from "./settings";
 import type { ApprovalRequest, SessionEvent } from "./values";
@@ -70,6 +71,15 @@ export abstract class Handle {
   }
 }
 
+/** Refuses other options than `known`. A misspelt `signal` would otherwise never abort. */
+export function only<Options extends object>(options: Options, ...known: (keyof Options)[]): Options {
+  const isPlain = typeof options === "object" && !(options instanceof AbortSignal);
+  if (!isPlain || Object.keys(options).some((key) => !known.includes(key as keyof Options))) {
+    throw new InvalidError(`bad options: pass an object with any of ${known.join(", ")}`);
+  }
+  return options;
+}
+
 /** For an operation that waits for nothing. */
 export function requestNow<T>(handle: number, operation: object): T {
   const last: Last = JSON.parse(native.runNow(handle, encode(operation)));
@@ -122,7 +132,7 @@ async function answerTo(question: Question, { approve, tools }: Callbacks, signa
     const result = await tools?.get(question.name)?.run(question.arguments, { signal });
     return encode({ text: typeof result === "string" ? result : encode(result ?? null), isError: false });
   } catch (error) {
-    return encode({ text: String(error), isError: true });
+    return encode({ text: error instanceof Error ? String(error) : inspect(error), isError: true });
   }
 }
 
@@ -137,7 +147,8 @@ function encode(value: unknown): string {
 /** Left to itself, JSON would silently make null of NaN and an empty object of a Map. */
 function plain(this: Record<string, unknown>, key: string, value: unknown): unknown {
   const original = this[key];
-  if (original instanceof Uint8Array) return Buffer.from(original).toString("base64");
+  // As base64, bytes would pass for text where text is wanted.
+  if (original instanceof Uint8Array) return [...original];
   if (value instanceof Map) return Object.fromEntries(value);
   if (value instanceof Set) return [...value];
   return typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value)) ? String(value) : value;

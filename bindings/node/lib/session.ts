@@ -1,5 +1,5 @@
 import { Outcome, type OutcomeView } from "./outcome";
-import { type Callbacks, Handle } from "./requests";
+import { type Callbacks, Handle, only } from "./requests";
 import type { Abortable, Grants, ScriptOptions, Tool } from "./settings";
 import { Tools, type ToolsView } from "./tools";
 import type { Activation, Applied, Catalog, Checkpoint, Diff, Need, Undone } from "./values";
@@ -22,23 +22,35 @@ export class Session extends Handle {
   }
 
   /** Reads a skill's instructions and compiles its components. `words` replaces `$ARGUMENTS`. */
-  activate(skill: string, words = "", { signal }: Abortable = {}): Promise<Activation> {
-    return this.request({ activate: { skill, arguments: words } }, signal);
+  async activate(skill: string, words = "", options: Abortable = {}): Promise<Activation> {
+    return this.request({ activate: { skill, arguments: words } }, only(options, "signal").signal);
   }
 
   /** Calls a typed function. */
-  call<Value = any>(skill: string, name: string, input: object = {}, options: Abortable = {}): Promise<Outcome<Value>> {
-    return this.#run({ call: { skill, function: name, arguments: input } }, options);
+  async call<Value = any>(
+    skill: string,
+    name: string,
+    input: object = {},
+    options: Abortable = {},
+  ): Promise<Outcome<Value>> {
+    return this.#run({ call: { skill, function: name, arguments: input } }, only(options, "signal"));
   }
 
   /** Runs a script, by its path in the skill's folder. */
-  exec(skill: string, script: string, args: readonly string[] = [], options: ScriptOptions = {}): Promise<Outcome> {
-    return this.#run({ exec: { skill, script, args, stdin: bytes(options.stdin) } }, options);
+  async exec(
+    skill: string,
+    script: string,
+    args: readonly string[] = [],
+    options: ScriptOptions = {},
+  ): Promise<Outcome> {
+    const { stdin } = only(options, "stdin", "signal");
+    return this.#run({ exec: { skill, script, args, stdin: base64(stdin) } }, options);
   }
 
   /** Runs a bash command, with a skill's grants or with the session's alone. */
-  shell(command: string, options: ScriptOptions & { skill?: string } = {}): Promise<Outcome> {
-    return this.#run({ shell: { skill: options.skill, command, stdin: bytes(options.stdin) } }, options);
+  async shell(command: string, options: ScriptOptions & { skill?: string } = {}): Promise<Outcome> {
+    const { skill, stdin } = only(options, "skill", "stdin", "signal");
+    return this.#run({ shell: { skill, command, stdin: base64(stdin) } }, options);
   }
 
   /** The built-in tools for a model, and yours. */
@@ -110,6 +122,6 @@ export class Session extends Handle {
   }
 }
 
-function bytes(data: string | Uint8Array | undefined): Uint8Array | undefined {
-  return typeof data === "string" ? Buffer.from(data) : data;
+function base64(data: string | Uint8Array = ""): string {
+  return Buffer.from(data).toString("base64");
 }

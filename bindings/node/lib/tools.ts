@@ -1,4 +1,4 @@
-import { type Callbacks, Handle } from "./requests";
+import { type Callbacks, Handle, only } from "./requests";
 import type { Abortable } from "./settings";
 import type { ToolDefinition, ToolOutput } from "./values";
 
@@ -22,7 +22,7 @@ export class Tools extends Handle {
   }
 
   /** Runs a tool on a model's arguments, which may still be JSON text. A failure is an output too. */
-  call(name: string, input: unknown = {}, { signal }: Abortable = {}): Promise<ToolOutput> {
-    return this.request({ callTool: { name, arguments: input } }, signal);
+  async call(name: string, input: unknown = {}, options: Abortable = {}): Promise<ToolOutput> {
+    return this.request({ callTool: { name, arguments: input } }, only(options, "signal").signal);
   }
 }

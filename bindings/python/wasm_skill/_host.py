@@ -1,5 +1,6 @@
 """Finding, installing and running skills."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -96,7 +97,13 @@ class Host(Handle):
         on_event: Listener | None = None,
     ) -> Operation[Plan]:
         """Fetches a repository, a folder or an archive for the `.agents/skills` of `project`, to be reviewed."""
-        fields = {"source": source, "project": project, "skills": skills, "reference": reference, "force": force}
+        fields = {
+            "source": _address(source),
+            "project": project,
+            "skills": skills,
+            "reference": reference,
+            "force": force,
+        }
         return Operation("planInstall", fields, Plan, callbacks=Callbacks(on_event))
 
     def _install(
@@ -110,9 +117,20 @@ class Host(Handle):
         on_event: Listener | None = None,
     ) -> Operation[list[str]]:
         """`plan_install` and `commit` in one. Later sessions find the skills, if the host searches that project."""
-        fields = {"source": source, "project": project, "skills": skills, "reference": reference, "force": force}
+        fields = {
+            "source": _address(source),
+            "project": project,
+            "skills": skills,
+            "reference": reference,
+            "force": force,
+        }
         return Operation("install", fields, list, callbacks=Callbacks(on_event))
 
     session, session_async = blocking(_session), awaitable(_session)
     plan_install, plan_install_async = blocking(_plan_install), awaitable(_plan_install)
     install, install_async = blocking(_install), awaitable(_install)
+
+
+def _address(source: StrPath) -> str:
+    """A path drops its `./`, and would then be taken for `owner/repo`."""
+    return source if isinstance(source, str) else os.path.abspath(source)

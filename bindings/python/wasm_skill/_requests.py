@@ -1,12 +1,13 @@
 """Seeing an operation of the host through, on a thread that waits or on an event loop."""
 
 import asyncio
+import contextlib
 import functools
 import inspect
 import json
 import threading
 import weakref
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
@@ -56,7 +57,7 @@ class Operation(Generic[T]):
             raise CancelledError("cancelled")
         try:
             return dump({self.name: self.fields})
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, RecursionError) as error:
             raise InvalidError(f"bad argument: {error}") from None
 
     def is_cancelled(self) -> bool:
@@ -117,19 +118,33 @@ async def run_async(number: int, callbacks: Callbacks, operation: Operation[T]) 
         while (message := json.loads(await messages.get()))["type"] not in _LAST:
             try:
                 result = callbacks.run(message)
-                answer = answer_to(message, await result if inspect.isawaitable(result) else result)
+                answer = answer_to(message, await _unless(watcher, result) if inspect.isawaitable(result) else result)
             except Exception as error:
                 answer = answer_to_failure(message, error)
             request.answer(message.get("id", 0), answer)
     except (Exception, asyncio.CancelledError):
         request.cancel()
-        while json.loads(await messages.get())["type"] not in _LAST:
-            pass
+        while not request.has_ended():
+            # A second cancellation must not cut the wait for the rollback short.
+            with contextlib.suppress(asyncio.CancelledError):
+                await messages.get()
         raise
     finally:
         if watcher:
             watcher.cancel()
     return operation.result(message)
+
+
+async def _unless(cancelled: asyncio.Task[None] | None, callback: Awaitable[object]) -> object:
+    """What `callback` gives, or nothing if `cancelled` ends first."""
+    if cancelled is None:
+        return await callback
+    task = asyncio.ensure_future(callback)
+    try:
+        await asyncio.wait([task, cancelled], return_when=asyncio.FIRST_COMPLETED)
+        return task.result() if task.done() else None
+    finally:
+        task.cancel()
 
 
 def blocking(describe: Callable[Concatenate[Owner, P], Operation[T]]) -> Callable[Concatenate[Owner, P], T]:

@@ -1,5 +1,6 @@
 """One conversation."""
 
+import base64
 import dataclasses
 import threading
 from collections.abc import Mapping, Sequence
@@ -76,14 +77,14 @@ class Session(Handle):
         cancel: threading.Event | None = None,
     ) -> Operation[Outcome]:
         """Runs a script, by its path in the skill's folder."""
-        fields = {"skill": skill, "script": script, "args": args, "stdin": _bytes(stdin)}
+        fields = {"skill": skill, "script": script, "args": args, "stdin": _base64(stdin)}
         return Operation("exec", fields, Outcome, cancel)
 
     def _shell(
         self, command: str, *, skill: str | None = None, stdin: str | bytes = b"", cancel: threading.Event | None = None
     ) -> Operation[Outcome]:
         """Runs a bash command, with a skill's grants or with the session's alone."""
-        return Operation("shell", {"skill": skill, "command": command, "stdin": _bytes(stdin)}, Outcome, cancel)
+        return Operation("shell", {"skill": skill, "command": command, "stdin": _base64(stdin)}, Outcome, cancel)
 
     def _missing_grants(self, skill: str) -> Operation[list[Need]]:
         """What the skill asks for and does not have."""
@@ -131,5 +132,5 @@ class Session(Handle):
     redo, redo_async = blocking(_redo), awaitable(_redo)
 
 
-def _bytes(data: str | bytes) -> bytes:
-    return data.encode() if isinstance(data, str) else data
+def _base64(data: str | bytes) -> str:
+    return base64.b64encode(data.encode() if isinstance(data, str) else data).decode()

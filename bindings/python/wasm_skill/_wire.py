@@ -1,6 +1,5 @@
 """Between Python's values and the JSON of the native module."""
 
-import base64
 import dataclasses
 import functools
 import json
@@ -26,7 +25,8 @@ def fields_of(settings: Any) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, bytes | bytearray | memoryview):
-        return base64.b64encode(value).decode()
+        # As base64 they would pass for text where text is wanted.
+        return list(bytes(value))
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):

@@ -7,6 +7,7 @@ use bytesize::ByteSize;
 use wasm_skill::authoring::{self, Build, Component};
 use wasm_skill::{Function, Host};
 
+use crate::call::{INTERRUPTED, interrupted};
 use crate::terminal::{self, note};
 
 #[derive(clap::Args)]
@@ -20,6 +21,15 @@ pub struct Args {
 }
 
 pub async fn run(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
+    // Dropping a build kills its compiler.
+    tokio::select! {
+        biased;
+        signal = interrupted() => Ok(signal.map(|()| INTERRUPTED.into())?),
+        status = build(host, args) => status,
+    }
+}
+
+async fn build(host: &Host, args: Args) -> anyhow::Result<ExitCode> {
     let skill = authoring::find(host, &args.skill).await?;
     let build = Build::new(host, &skill).inherit_stderr(true).on_event(terminal::show_event);
     loop {

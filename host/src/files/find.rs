@@ -89,9 +89,14 @@ impl Files {
     /// Notes a refusal if the guest missed `guest` only because the real one is not granted.
     pub(super) fn explain_absence(&self, guest: &str, intent: Intent) {
         let real = real_meaning(guest);
-        if intent != Intent::Write || real.parent().is_some_and(Path::exists) {
+        if self.may_tell_of_outside() && (intent != Intent::Write || real.parent().is_some_and(Path::exists)) {
             self.refuse(guest, None, intent);
         }
+    }
+
+    /// Whether the caller may learn which paths exist beyond its grants. One client must not learn of another's.
+    fn may_tell_of_outside(&self) -> bool {
+        self.ledger.label.client.is_none()
     }
 
     fn refuse(&self, guest: &str, host: Option<&Path>, intent: Intent) -> FileError {
@@ -103,7 +108,7 @@ impl Files {
         }
         let refusal = Refusal::new(format!("read {guest}"), reason, need);
         // A grant of something that is not there would help nobody.
-        let exists = real.symlink_metadata().is_ok();
+        let exists = (host.is_some() || self.may_tell_of_outside()) && real.symlink_metadata().is_ok();
         if exists {
             // A script that finds no `.env` goes on without its settings, and the user should know why.
             let is_settings = host.is_some() && real.file_name().is_some_and(|name| name == ".env");

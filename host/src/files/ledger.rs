@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -46,6 +47,8 @@ pub(crate) struct Ledger {
     destination: Destination,
     notes: Mutex<Notes>,
     pub(super) quota: Quota,
+    /// How often the client's share of the disk has refused a write since the last change.
+    pub(super) shortages: AtomicU32,
     /// The locked files of stopped guests, which stay open until the rollback is done. None after that.
     pub(super) kept_locks: Mutex<Option<Vec<std::fs::File>>>,
 }
@@ -103,6 +106,7 @@ impl Ledger {
             destination,
             notes: Mutex::new(notes),
             quota: Quota::default(),
+            shortages: AtomicU32::new(0),
             kept_locks: Mutex::new(Some(Vec::new())),
         }
     }
@@ -158,7 +162,7 @@ impl Ledger {
 
     /// Runs a change to `name`. If the journal refuses it, the user is told why, and the guest gets the system's error.
     pub(super) fn changing<T>(&self, name: &Name, change: impl FnOnce() -> Result<T>) -> Result<T> {
-        let result = change();
+        let result = change().inspect(|_| self.shortages.store(0, Relaxed));
         if let Err(error @ FileError::Unkept(cause)) = &result {
             let remedy = match cause.kind() {
                 ErrorKind::Other | ErrorKind::QuotaExceeded | ErrorKind::InvalidData => "",

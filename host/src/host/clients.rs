@@ -14,7 +14,7 @@ use crate::sandbox::blocking;
 
 /// Lives as long as one of its sessions.
 pub(crate) struct Client {
-    account: Arc<Account>,
+    pub account: Arc<Account>,
     pub home: Arc<ClientHome>,
 }
 
@@ -90,10 +90,10 @@ impl Session {
         Ok(place)
     }
 
-    /// Drives a call's guests.
+    /// Drives a call's guests. The server takes turns for a whole request instead.
     pub(super) async fn in_turns<T>(&self, guests: impl Future<Output = T>) -> T {
-        match self.sharing_client() {
-            Some(client) => client.account.in_turns(self.0.policy.service.is_server, guests).await,
+        match self.sharing_client().filter(|_| !self.0.policy.service.is_server) {
+            Some(client) => client.account.turns.take(guests).await,
             None => guests.await,
         }
     }

@@ -29,6 +29,8 @@ pub use self::activation::Activation;
 #[cfg(feature = "mcp")]
 pub(crate) use self::activation::read_in;
 pub use self::builder::HostBuilder;
+#[cfg(feature = "mcp")]
+pub(crate) use self::clients::Client;
 pub use self::doctor::{Diagnosis, Finding, FindingKind, ScriptDiagnosis, ScriptStatus};
 pub use self::intercept::{SkillsRun, is_unfinished_command};
 pub use self::preview::Applied;

@@ -1,34 +1,26 @@
 //! What one client is using of a host's memory and cores.
 
-use std::future::poll_fn;
-use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::task::Poll;
-use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
-use tokio::runtime::{Handle, RuntimeFlavor};
-use tokio::sync::Semaphore;
 
+use super::turns::{Cores, Turns};
 use super::{Shares, Stop};
 
 /// A client that holds no more than this may use the server's last quarter. It is enough for a short script.
 const LITTLE_MEMORY: u64 = 64 << 20;
-/// A call that has computed for longer than this takes turns with others like it.
-const FREE_TIME: Duration = Duration::from_millis(20);
-const LONG_STEP: Duration = Duration::from_millis(2);
 
 /// What all clients draw on.
 pub(crate) struct Commons {
     pub shares: Shares,
     pub memory: AtomicU64,
-    cores: Semaphore,
+    cores: Arc<Cores>,
 }
 
 impl Commons {
     pub fn new(shares: Shares) -> Self {
-        Self { shares, memory: AtomicU64::new(0), cores: Semaphore::new(cores()) }
+        Self { shares, memory: AtomicU64::new(0), cores: Arc::default() }
     }
 }
 
@@ -37,13 +29,13 @@ pub(crate) struct Account {
     /// Changed only by [`Places`](super::Places), under its lock.
     pub(super) running: AtomicU32,
     memory: AtomicU64,
-    cores: Semaphore,
+    pub turns: Turns,
 }
 
 impl Account {
     pub fn new(commons: Arc<Commons>) -> Self {
-        let cores = Semaphore::new(cores().div_ceil(2));
-        Self { commons, running: AtomicU32::new(0), memory: AtomicU64::new(0), cores }
+        let turns = Turns::new(commons.cores.clone());
+        Self { commons, running: AtomicU32::new(0), memory: AtomicU64::new(0), turns }
     }
 
     /// `least` is what one call is allowed, which no share may undercut.
@@ -70,38 +62,6 @@ impl Account {
         self.memory.fetch_sub(bytes, Relaxed);
         self.commons.memory.fetch_sub(bytes, Relaxed);
     }
-
-    /// Drives a call. Once it has computed for a while, each step needs a core, of which a client gets half.
-    /// A call that sleeps or waits holds none.
-    ///
-    /// With `hands_off`, another thread serves the runtime during a long step. A `LocalSet` does not allow that.
-    pub async fn in_turns<T>(&self, hands_off: bool, call: impl Future<Output = T>) -> T {
-        let hands_off = hands_off && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
-        let (mut call, mut computed, mut last_step) = (pin!(call), Duration::ZERO, Duration::ZERO);
-        loop {
-            let turn = match computed > FREE_TIME {
-                true => Some((self.cores.acquire().await, self.commons.cores.acquire().await)),
-                false => None,
-            };
-            let began = Instant::now();
-            let step = poll_fn(|context| {
-                let mut step = || call.as_mut().poll(context);
-                Poll::Ready(if hands_off && last_step > LONG_STEP { tokio::task::block_in_place(step) } else { step() })
-            });
-            if let Poll::Ready(ended) = step.await {
-                return ended;
-            }
-            drop(turn);
-            last_step = began.elapsed();
-            computed += last_step;
-            futures::pending!();
-        }
-    }
-}
-
-fn cores() -> usize {
-    static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
-    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
 #[cfg(test)]

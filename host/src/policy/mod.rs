@@ -19,6 +19,7 @@ mod shared;
 mod shares;
 mod stop;
 mod store;
+mod turns;
 
 use std::path::{Path, PathBuf};
 

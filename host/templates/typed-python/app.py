@@ -12,7 +12,7 @@ class WitWorld(wit_world.WitWorld):
     def count(self, path: str) -> wit_world.Counts:
         os.chdir(context.working_dir())
         try:
-            text = Path(path).read_text(encoding="utf-8")
+            text = Path(path).read_text(encoding="utf-8-sig")
         except (OSError, UnicodeError) as error:
             raise Err(f"cannot read {path}: {error}") from error
         return wit_world.Counts(lines=len(text.splitlines()), words=len(text.split()))

@@ -54,15 +54,24 @@ fn typescript_s_types_tell_the_truth() {
           include wasm-skill:files/imports@0.1.0;
           record note { page-count: option<u32> }
           export look: func(none: option<string>, note: note, numbers: list<u32>, big: u64) -> tuple<list<bool>, f64>;
+          export sums: interface {
+            variant sum { small(u8), large(list<option<u32>>) }
+            add-one: func(number: u32, small: bool) -> result<sum, string>;
+          }
           export tidy: func() -> result<list<string>, string>;
         }";
     let code = r#"import type { Note } from "local:skill/skill";
         import * as files from "wasm-skill:files/files@0.1.0";
+        console.warn.length + Math.random();
         export function look(none: string | null, note: Note, numbers: number[], big: bigint): [boolean[], number] {
           console.warn({ big });
           const text = new TextDecoder().decode(new TextEncoder().encode("é😀"));
-          return [[none === null, note.pageCount === null, Array.isArray(numbers), big === 1n, text === "é😀"], Math.random()];
+          return [[none === null, note.pageCount === null, Array.isArray(numbers), big === 2n ** 64n - 1n, text === "é😀"], Math.random()];
         }
+        export const sums = {
+          addOne: (number: number, small: boolean) =>
+            small ? { tag: "small" as const, val: number + 1 } : { tag: "large" as const, val: [number + 1, null] },
+        };
         export function tidy(): string[] {
           files.writeText("made/a", "a");
           files.removeFile("old");
@@ -73,11 +82,21 @@ fn typescript_s_types_tell_the_truth() {
         .write("work/kinds/component/app.ts", code)
         .write("work/old", "");
     shell(&world, "wasm-skill build kinds").ok();
-    let look =
-        || shell(&world, "wasm-skill exec kinds look --note {} --numbers 1 --big 1").ok().says(r#"{"big":"1"}"#).json();
+    let look = || {
+        shell(&world, "wasm-skill exec kinds look --note {} --numbers 1 --big 18446744073709551615")
+            .ok()
+            .says(r#"{"big":"18446744073709551615"}"#)
+            .json()
+    };
     let (first, second) = (look(), look());
     assert!(first[0] == json!([true, true, true, true, true]) && first[1] != second[1], "{first} {second}");
+    let add_one = |flags: &str| shell(&world, &format!("wasm-skill exec kinds add-one --number {flags}"));
+    assert_eq!(add_one("3000000000").ok().json(), json!({"large": [3_000_000_001u32, null]}));
+    assert_eq!(add_one("254 --small").ok().json(), json!({"small": 255}));
+    add_one("255 --small").exits(1).says("add-one gave 256 as a u8");
     shell(&world, "wasm-skill exec --read-only kinds tidy").exits(1).says("cannot write made/a");
     assert_eq!(shell(&world, "wasm-skill exec kinds tidy").ok().json(), json!(["kinds/", "made/"]));
     shell(&world, "wasm-skill undo; test -e old -a ! -e made").ok();
+    world.write("work/kinds/component/wit/world.wit", wit.replace("big: u64", "big: u65"));
+    shell(&world, "wasm-skill build kinds").exits(1).says("kinds/component/wit/world.wit:6:");
 }

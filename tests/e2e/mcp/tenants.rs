@@ -32,6 +32,9 @@ fn clients_see_nothing_of_each_other() {
             two.fails("read", json!({"path": path}));
         }
         assert!(text(&two.result("tools/call", probe(&format!("read {note}"))), true).contains("probe started"));
+        let mut cat =
+            |name: &str| two.fails("bash", json!({"command": format!("cat ../one/{name}")})).replace(name, "");
+        assert_eq!(cat("note"), cat("absent"));
         assert!(!text(&two.result("tools/call", probe("list ..")), false).contains("one"));
         one.result("resources/read", json!({"uri": format!("file://{note}")}));
         assert!(two.request("resources/read", json!({"uri": format!("file://{note}")}))["error"].is_object());

@@ -2,7 +2,6 @@ package wasmskill;
 
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.Base64;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -45,7 +44,7 @@ public final class Json {
         return found;
     }
 
-    /** Also takes arrays, paths, enums, and bytes, which become base64. */
+    /** Also takes arrays, paths, enums, and bytes. Those become numbers, which cannot pass for text. */
     public static String write(Object value) {
         StringBuilder out = new StringBuilder();
         write(value, out, 0);
@@ -68,7 +67,12 @@ public final class Json {
                 || value instanceof Enum) {
             quote(value.toString(), out);
         } else if (value instanceof byte[]) {
-            quote(Base64.getEncoder().encodeToString((byte[]) value), out);
+            byte[] bytes = (byte[]) value;
+            out.append('[');
+            for (int at = 0; at < bytes.length; at++) {
+                out.append(at == 0 ? "" : ",").append(Byte.toUnsignedInt(bytes[at]));
+            }
+            out.append(']');
         } else if (value instanceof Object[]) {
             write(Arrays.asList((Object[]) value), out, depth);
         } else if (value instanceof Collection) {

@@ -2,6 +2,7 @@ package wasmskill;
 
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -146,12 +147,13 @@ public final class Session extends Handle {
     }
 
     private Request<Outcome> execRequest(String skill, String script, List<String> args, byte[] stdin) {
-        Object fields = Json.object("skill", skill, "script", script, "args", args, "stdin", stdin);
+        Object fields = Json.object("skill", skill, "script", script, "args", args, "stdin", base64(stdin));
         return request("exec", fields, Outcome::new);
     }
 
     private Request<Outcome> shellRequest(String skill, String command, byte[] stdin) {
-        return request("shell", Json.object("skill", skill, "command", command, "stdin", stdin), Outcome::new);
+        Object fields = Json.object("skill", skill, "command", command, "stdin", base64(stdin));
+        return request("shell", fields, Outcome::new);
     }
 
     private Request<Applied> applyRequest(String id) {
@@ -160,5 +162,9 @@ public final class Session extends Handle {
 
     private Request<Undone> undoRequest(String id, boolean force) {
         return request("undo", Json.object("id", id, "force", force), Undone::new);
+    }
+
+    private static String base64(byte[] bytes) {
+        return bytes == null ? null : Base64.getEncoder().encodeToString(bytes);
     }
 }

@@ -10,6 +10,11 @@ public final class Source extends Settings {
         fields.put("project", project);
     }
 
+    /** A folder or an archive. Unlike text, a relative path is never taken for {@code owner/repo}. */
+    public Source(Path source, Path project) {
+        this(source.toAbsolutePath().toString(), project);
+    }
+
     /** Picks a skill. Default: all that the source has. */
     public Source skill(String name) {
         append("skills", name);

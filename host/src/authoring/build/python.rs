@@ -1,5 +1,7 @@
 //! Makes a component of `app.py`, with componentize-py.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 
 use super::Build;
@@ -8,6 +10,12 @@ use super::workshop::Workshop;
 use crate::Error;
 use crate::languages::python::{BUILDER, RUN_BUILDER};
 use crate::packages::pypi::Installer;
+
+/// The standard library loads these only when it first needs them, and in a component that is too late.
+const LATE_IMPORTS: &str = "
+import _strptime, encodings.ascii, encodings.cp437, encodings.cp1252, encodings.latin_1, encodings.unicode_escape
+import encodings.utf_8_sig, encodings.utf_16, encodings.utf_16_be, encodings.utf_16_le
+";
 
 pub async fn build(build: &Build, folder: &Path) -> Result<Compiled, Error> {
     let workshop = Workshop::open(build, folder).await?;
@@ -29,6 +37,8 @@ pub async fn build(build: &Build, folder: &Path) -> Result<Compiled, Error> {
     let mut output = compiler::run(BUILDER, command()?.arg("bindings").arg(&types), build.inherit_stderr).await?;
     if output.status.success() {
         workshop.hand_over_types(&types)?;
+        let app = File::options().append(true).open(sources.join("app.py"));
+        app.and_then(|mut app| app.write_all(LATE_IMPORTS.as_bytes())).map_err(Error::io("copy app.py"))?;
         workshop.announce("app.py");
         let mut command = command()?;
         command.args(["componentize", "app", "--output"]).arg(workshop.output());

@@ -19,7 +19,7 @@ pub struct Capacity {
     /// Memory and output of all calls together [default: 4GiB]
     #[arg(long, value_name = "SIZE")]
     total_memory: Option<ByteSize>,
-    /// Those of one client [default: 1GiB]
+    /// Those of one client, but at least --max-memory and --max-output together [default: 1GiB]
     #[arg(long, value_name = "SIZE")]
     client_memory: Option<ByteSize>,
     /// Long results that are kept for one client [default: 64MiB]

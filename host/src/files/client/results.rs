@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
 use super::Space;
-use crate::storage::{open_private, write_atomically};
+use crate::storage::{create_private_file, open_private};
 
 const RESULTS: &str = "results";
 /// Its length is the last number that was given out. So a number is never used twice, and no kill can tear it.
@@ -26,7 +26,9 @@ impl Space {
         let number = counter.metadata()?.len() + 1;
         counter.set_len(number)?;
         drop(counter);
-        write_atomically(&folder.join(RESULTS).join(number.to_string()), text.as_bytes())?;
+        // Nobody knows the number until this is whole. After a crash it need not be there, so it is not synced.
+        let file = folder.join(RESULTS).join(number.to_string());
+        create_private_file(&file)?.write_all(text.as_bytes()).inspect_err(|_| drop(fs::remove_file(&file)))?;
         Ok(number)
     }
 
@@ -38,9 +40,7 @@ impl Space {
         let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
         let files = list(&self.home.folder()?).flat_map(|conversation| list(&conversation.join(RESULTS)));
         let mut kept = Vec::new();
-        // One with another name is still being written.
-        for file in files.filter(|file| file.file_name().and_then(|name| name.to_str()?.parse::<u64>().ok()).is_some())
-        {
+        for file in files {
             kept.extend(file.metadata().and_then(|found| Ok((Reverse(found.modified()?), found.len(), file))));
         }
         kept.sort();

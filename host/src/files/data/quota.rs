@@ -4,11 +4,14 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use bytesize::ByteSize;
+use cap_fs_ext::DirExt;
+use cap_std::fs::{Dir, DirEntry};
 use parking_lot::Mutex;
 
 use super::DATA;
 use crate::files::create::ENTRY_BYTES;
 use crate::files::ledger::Name;
+use crate::files::walk::MAX_PATH_DEPTH;
 use crate::files::{Ledger, Result, pace, path};
 use crate::policy::Refusal;
 
@@ -48,13 +51,23 @@ impl Ledger {
 
 /// A folder that cannot be listed is an error, or it would hide what is in it.
 pub(in crate::files) fn size_of_folder(folder: &Path) -> io::Result<u64> {
-    let mut bytes = 0u64;
-    for entry in walkdir::WalkDir::new(folder).min_depth(1) {
-        match entry.and_then(|entry| entry.metadata()).map_err(io::Error::from) {
-            Ok(found) => bytes = bytes.saturating_add(ENTRY_BYTES + if found.is_file() { found.len() } else { 0 }),
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            Err(error) => return Err(error),
-        }
+    unless_gone(Dir::open_ambient_dir(folder, cap_std::ambient_authority()).and_then(|folder| size_within(&folder, 0)))
+}
+
+/// By handles, as moves can make a path longer than the system takes.
+fn size_within(folder: &Dir, depth: usize) -> io::Result<u64> {
+    if depth > 2 * MAX_PATH_DEPTH {
+        return Err(io::Error::other("its folders nest too deeply"));
     }
-    Ok(bytes)
+    let size_of = |entry: DirEntry| match entry.metadata()? {
+        found if found.is_dir() => size_within(&folder.open_dir_nofollow(entry.file_name())?, depth + 1),
+        found => Ok(if found.is_file() { found.len() } else { 0 }),
+    };
+    folder.entries()?.try_fold(0u64, |bytes, entry| {
+        Ok(bytes.saturating_add(ENTRY_BYTES).saturating_add(unless_gone(entry.and_then(size_of))?))
+    })
+}
+
+fn unless_gone(size: io::Result<u64>) -> io::Result<u64> {
+    size.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(0) } else { Err(error) })
 }

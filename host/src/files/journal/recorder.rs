@@ -21,6 +21,8 @@ use crate::policy::Share;
 /// About what a node takes in memory beside its path, here and in the summary of the call.
 const NODE_BYTES: u64 = 768;
 
+const SMALL_RECORD: u64 = 64 << 10;
+
 type FileId = (u64, u64);
 
 /// The journal of a call that has begun to write.
@@ -324,6 +326,11 @@ impl Recorder {
         self.budget.written.spend(bytes)?;
         if let Some(run) = self.label.run.as_ref().filter(|_| !self.label.is_restore()) {
             run.make_room(bytes, self.budget.limits.written).map_err(FileError::Unkept)?;
+        }
+        let Label { client, journal, .. } = &*self.label;
+        // Small records may use the room that is kept free. That is what it is for.
+        if bytes > SMALL_RECORD && client.as_ref().is_some_and(|client| !client.has_room_near(&journal.dir, bytes)) {
+            return Err(FileError::Unkept(io::ErrorKind::StorageFull.into()));
         }
         self.bytes += bytes;
         Ok(())

@@ -73,7 +73,10 @@ impl Journal {
                 let undone = restoration.finish();
                 call.discard_if_spent();
                 let (restored, left_alone) = (undone.restored.len(), undone.conflicts.len());
-                tracing::warn!(call = name.call, restored, left_alone, "rolled back a call whose replica was killed");
+                for (file, copy) in &undone.set_aside {
+                    tracing::warn!(id = name.call, "what was in {} is now in {}", file.display(), copy.display());
+                }
+                tracing::warn!(id = name.call, restored, left_alone, "rolled back a call whose replica was killed");
                 count += 1;
             }
             match fs::remove_file(marker) {

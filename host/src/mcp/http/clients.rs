@@ -49,7 +49,9 @@ impl Clients {
         drop(state);
 
         let issuer = self.issuer.as_ref().ok_or_else(unknown)?;
-        let subject = issuer.verify(token.trim()).await.ok_or_else(unknown)?;
+        let subject = issuer.verify(token.trim()).await;
+        let subject =
+            subject.map_err(|fault| (StatusCode::UNAUTHORIZED, format!("this token {fault}; get a new one")))?;
         let workspace = issuer.workspaces.join(&subject);
         if !workspace.is_dir() {
             std::fs::create_dir_all(&workspace).map_err(|error| {

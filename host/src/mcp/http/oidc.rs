@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use http_body_util::{BodyExt, Limited};
+use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::jwk::{AlgorithmParameters, Jwk, PublicKeyUse};
 use jsonwebtoken::{DecodingKey, Validation};
 use parking_lot::RwLock;
@@ -63,9 +64,9 @@ impl Issuer {
         Ok(Self { name: name.into(), audience: audience.into(), workspaces, keys_url: keys_url.into(), keys, asked })
     }
 
-    /// The name of the workspace of the token's subject, if the token is good.
-    pub(super) async fn verify(&self, token: &str) -> Option<String> {
-        let header = jsonwebtoken::decode_header(token).ok()?;
+    /// The name of the workspace of the token's subject, or why the token is no good.
+    pub(super) async fn verify(&self, token: &str) -> Result<String, &'static str> {
+        let header = jsonwebtoken::decode_header(token).map_err(|_| "is not known")?;
         if !self.keys.read().iter().any(|(id, _)| *id == header.kid) {
             self.refresh_after(LEAST_PAUSE).await;
         }
@@ -75,10 +76,22 @@ impl Issuer {
         rules.set_audience(&[&self.audience]);
         rules.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
         (rules.validate_nbf, rules.leeway) = (true, CLOCK_SKEW_SECONDS);
-        let keys = self.keys.read();
-        let mut named = keys.iter().filter(|(id, _)| header.kid.is_none() || *id == header.kid);
-        let subject = named.find_map(|(_, key)| jsonwebtoken::decode::<Claims>(token, key, &rules).ok())?.claims.sub;
-        (!subject.is_empty()).then(|| Sha256::digest(subject).iter().map(|byte| format!("{byte:02x}")).collect())
+        for (_, key) in self.keys.read().iter().filter(|(id, _)| header.kid.is_none() || *id == header.kid) {
+            // The claims are looked at only once the signature holds.
+            return match jsonwebtoken::decode::<Claims>(token, key, &rules).map_err(|error| error.into_kind()) {
+                Ok(token) if token.claims.sub.is_empty() => Err("has no subject"),
+                Ok(token) => Ok(Sha256::digest(token.claims.sub).iter().map(|byte| format!("{byte:02x}")).collect()),
+                Err(ErrorKind::ExpiredSignature) => Err("has expired"),
+                Err(ErrorKind::ImmatureSignature) => Err("is not valid yet"),
+                Err(ErrorKind::InvalidAudience) => Err("is for another audience"),
+                Err(ErrorKind::InvalidIssuer) => Err("names another issuer"),
+                Err(ErrorKind::MissingRequiredClaim(_) | ErrorKind::Json(_)) => {
+                    Err("lacks a proper iss, aud, sub or exp")
+                }
+                Err(_) => continue,
+            };
+        }
+        Err("is not signed with a key of the provider's")
     }
 
     pub(super) async fn refresh_if_old(&self) {
@@ -126,5 +139,9 @@ async fn fetch(address: &str) -> Result<Value, Error> {
         let body = Limited::new(response.into_body(), MAX_DOCUMENT_BYTES).collect().await?;
         Ok::<_, Box<dyn std::error::Error + Send + Sync>>(serde_json::from_slice(&body.to_bytes())?)
     };
-    read.await.map_err(|cause| Error::network(format_args!("read {address}"), cause))
+    read.await.map_err(|cause| {
+        let deepest = std::iter::successors(Some(&*cause as &dyn std::error::Error), |error| error.source()).last();
+        let message = format!("cannot read {address}: {}", deepest.map(ToString::to_string).unwrap_or_default());
+        Error::Network { message, cause }
+    })
 }

@@ -91,8 +91,7 @@ impl Tenant {
         let config = StreamableHttpServerConfig::default().disable_allowed_hosts().with_sse_retry(None);
         let config = config.with_max_request_body_bytes(crowd.bounds.request_bytes);
         let config = config.with_cancellation_token(revoke.clone()).with_legacy_session_mode(!is_replica);
-        let client =
-            is_replica.then(|| running.host().client(&running.policy_for(Default::default(), Some(&identity))));
+        let client = is_replica.then(|| running.client(&identity));
         let shared_sessions =
             client.flatten().map(|client| SharedSessions::new(running.clone(), identity.clone(), client.home.clone()));
         let own_running = running.clone();

@@ -7,6 +7,7 @@ use tokio::sync::{Mutex, watch};
 
 use super::stored::Stored;
 use super::{Running, listing, progress};
+use crate::host::Client;
 use crate::sandbox::blocking;
 use crate::{Error, Event, Policy, Tools};
 
@@ -22,6 +23,8 @@ pub(in crate::mcp) struct Identity {
 pub(in crate::mcp) struct Conversation {
     pub(super) running: Arc<Running>,
     pub(super) client: Option<Identity>,
+    /// None where there is nobody to be fair to.
+    pub(super) sharing: Option<Arc<Client>>,
     /// What other replicas know of it.
     pub(super) stored: Option<Stored>,
     /// With the stamp of the listing that they belong to.
@@ -33,7 +36,8 @@ pub(in crate::mcp) struct Conversation {
 impl Conversation {
     pub fn new(running: &Arc<Running>, client: Option<Identity>, stored: Option<Stored>) -> Self {
         let counted = running.conversations.subscribe();
-        Self { running: running.clone(), client, stored, tools: Mutex::default(), _counted: counted }
+        let sharing = client.as_ref().filter(|_| !running.service().has_one_client).and_then(|it| running.client(it));
+        Self { running: running.clone(), client, sharing, stored, tools: Mutex::default(), _counted: counted }
     }
 
     /// Calls that are under way keep the tools that they began with.

@@ -100,7 +100,14 @@ impl Handler {
     }
 
     /// Reports the progress of `work`, and drops it when the client cancels or the server stops.
-    async fn attend<T>(&self, context: &Context, work: impl Future<Output = Reply<T>>) -> Reply<T> {
+    async fn attend<T: Send>(&self, context: &Context, work: impl Future<Output = Reply<T>> + Send) -> Reply<T> {
+        let work = async {
+            let work = Box::pin(progress::during(context, work).in_current_span());
+            match &self.conversation(context).sharing {
+                Some(client) => client.account.turns.take_in_background(work).await,
+                None => work.await,
+            }
+        };
         let cancelled_elsewhere = async {
             match &self.conversation(context).stored {
                 Some(stored) => stored.cancelled(context.id.clone().into_json_value().to_string()).await,
@@ -112,7 +119,7 @@ impl Handler {
             () = cancelled_elsewhere => Err(ErrorData::internal_error("cancelled", None)),
             () = context.ct.cancelled() => Err(ErrorData::internal_error("cancelled", None)),
             () = self.running().stopping.cancelled() => Err(ErrorData::internal_error("the server is stopping", None)),
-            reply = progress::during(context, work) => reply,
+            reply = work => reply,
         }
     }
 

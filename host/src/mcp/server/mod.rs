@@ -25,6 +25,7 @@ pub(super) use self::conversation::{Conversation, Identity};
 pub(super) use self::handler::Handler;
 use self::listing::{Listing, Watcher};
 use self::metrics::Metrics;
+use crate::host::Client;
 use crate::policy::Service;
 use crate::{Error, Host, Policy};
 
@@ -121,6 +122,10 @@ impl Running {
         &self.server.host
     }
 
+    pub fn client(&self, identity: &Identity) -> Option<Arc<Client>> {
+        self.host().client(&self.policy_for(PathBuf::new(), Some(identity)))
+    }
+
     pub fn service(&self) -> Service {
         self.server.policy.service
     }
@@ -146,7 +151,7 @@ impl Running {
     }
 
     /// The server's policy in another workspace, and for a client over HTTP.
-    pub fn policy_for(&self, workspace: PathBuf, client: Option<&Identity>) -> Policy {
+    fn policy_for(&self, workspace: PathBuf, client: Option<&Identity>) -> Policy {
         let policy = Policy { workspace, ..self.server.policy.clone() };
         client.into_iter().fold(policy, |policy, client| policy.data_owner(&client.name).client(&client.name))
     }

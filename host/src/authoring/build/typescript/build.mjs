@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
 import { pathToFileURL } from "node:url";
+import { camel } from "./integers.js";
 
 const [builders, sources, output] = process.argv.slice(2);
 const require = createRequire(path.join(builders, "package.json"));
@@ -42,16 +43,38 @@ function checkTypes(world) {
   const compilerOptions = { ...defaults, ...own.config?.compilerOptions, noEmit: true, skipLibCheck: true };
   const files = [fit, path.join(TYPES, "world.d.ts"), path.join(TYPES, "globals.d.ts")];
   const { options, fileNames, errors } = ts.parseJsonConfigFileContent({ compilerOptions, files }, ts.sys, sources);
-  const faults = own.error ? [own.error] : [...errors, ...ts.getPreEmitDiagnostics(ts.createProgram(fileNames, options))];
+  const faults = own.error
+    ? [own.error]
+    : [...errors, ...ts.getPreEmitDiagnostics(ts.createProgram(fileNames, options))];
   if (faults.length > 0) {
     const names = { getCanonicalFileName: String, getCurrentDirectory: () => sources, getNewLine: () => "\n" };
     throw new Error(ts.formatDiagnostics(faults, names).trimEnd());
   }
 }
 
+/** A module with app.ts's exports, each function of the world in a wrapper that checks its integers. */
+function entry() {
+  const { world, resolve } = JSON.parse(fs.readFileSync(path.join(scripts, "wit.json"), "utf8"));
+  const text = JSON.stringify;
+  const wrap = (owner, { name, params, result }) =>
+    `checked(kinds, ${text({ name, params, result })}, (...values) => ${owner}.${camel(name)}(...values))`;
+  const exported = Object.entries(resolve.worlds[world].exports).map(([key, item], at) => {
+    if (item.function) return `const it${at} = ${wrap("app", item.function)}; export { it${at} as ${camel(key)} };`;
+    const { name, functions } = resolve.interfaces[item.interface.id];
+    const owner = `app.${camel(name ?? key)}`;
+    const free = Object.values(functions).filter((it) => it.kind === "freestanding");
+    const members = [`...${owner}`, ...free.map((it) => `${camel(it.name)}: ${wrap(owner, it)}`)];
+    return `const it${at} = { ${members} }; export { it${at} as ${camel(name ?? key)} };`;
+  });
+  return `import * as app from "./app.ts";
+    import { checked } from ${text(path.join(scripts, "integers.js"))};
+    const kinds = ${text(resolve.types.map((type) => type.kind))};
+    ${exported.join("\n")}`;
+}
+
 async function bundle() {
   const { outputFiles } = await require("esbuild").build({
-    entryPoints: ["app.ts"],
+    stdin: { contents: entry(), resolveDir: sources },
     absWorkingDir: sources,
     bundle: true,
     write: false,
@@ -61,7 +84,8 @@ async function bundle() {
     plugins: [{ name: "wit", setup: leaveInterfacesToTheHost }],
     logLevel: "silent",
   });
-  return outputFiles[0].text;
+  // What the top level has drawn must not seed the calls.
+  return `${outputFiles[0].text}\ndelete globalThis.wasmSkillRandom;`;
 }
 
 /** Without side effects, an interface that only unused code imports need not be in the world. */

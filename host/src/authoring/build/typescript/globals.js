@@ -36,12 +36,11 @@ export class TextDecoder {
   }
 }
 
-let state;
-
 /** The engine's own generator is seeded at the build, so every call would draw the same numbers. This is SplitMix64. */
 function random() {
-  state ??= BigInt(Date.now()) * 1_000_003n + BigInt(Math.abs(Math.round(performance.now() * 1e6)));
-  state = BigInt.asUintN(64, state + 0x9e3779b97f4a7c15n);
+  const last =
+    globalThis.wasmSkillRandom ?? BigInt(Date.now()) * 1_000_003n + BigInt(Math.round(performance.now() * 1e6));
+  const state = (globalThis.wasmSkillRandom = BigInt.asUintN(64, last + 0x9e3779b97f4a7c15n));
   let mixed = BigInt.asUintN(64, (state ^ (state >> 30n)) * 0xbf58476d1ce4e5b9n);
   mixed = BigInt.asUintN(64, (mixed ^ (mixed >> 27n)) * 0x94d049bb133111ebn);
   return Number((mixed ^ (mixed >> 31n)) >> 11n) / 2 ** 53;

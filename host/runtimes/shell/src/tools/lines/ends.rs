@@ -195,7 +195,10 @@ impl Tool for Tail {
             } else {
                 ctx.stdout.write_all(&portion.last(ctx, &mut input, false).await?).await?;
             }
-            while self.follow && name != "-" {
+            if !self.follow || name == "-" {
+                continue;
+            }
+            loop {
                 match input.next().await? {
                     Some(added) => ctx.stdout.write_all(&added).await?,
                     None => sleep(FOLLOW_PAUSE).await,

@@ -57,7 +57,8 @@ public final class JavaTest {
         Files.write(work.resolve(".env"), "private 你好 😀".getBytes(UTF_8));
         Outcome refused = session.exec("demo", "show.py", ".env");
         assert !refused.ok() && refused.stdout().equals("ran\n");
-        try (Session granted = HOST.session(new Policy(work).grants(new Grants().needs(refused.refusals().get(0).needs())))) {
+        Grants grants = new Grants().needs(refused.refusals().get(0).needs());
+        try (Session granted = HOST.session(new Policy(work).grants(grants))) {
             assert granted.exec("demo", "show.py", ".env").stdout().equals("ran\nprivate 你好 😀\n");
         }
     }
@@ -153,10 +154,12 @@ public final class JavaTest {
         Random random = new Random(1);
         for (int round = 0; round < 2000; round++) {
             String text = new String(random.ints(8, 0, round % 2 == 0 ? 128 : 0x10ffff).toArray(), 0, 8);
-            Object value = Json.object(text, Arrays.asList(text, (long) random.nextInt(), random.nextDouble(), null, true));
+            long whole = random.nextInt();
+            Object value = Json.object(text, Arrays.asList(text, whole, random.nextDouble(), null, true));
             String json = Json.write(value);
             assert Json.parse(json).equals(value) : json;
-            thrown(WasmSkillException.Invalid.class, () -> Json.parse(json.substring(0, random.nextInt(json.length()))));
+            String cut = json.substring(0, random.nextInt(json.length()));
+            thrown(WasmSkillException.Invalid.class, () -> Json.parse(cut));
         }
     }
 

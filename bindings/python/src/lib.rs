@@ -46,6 +46,10 @@ impl Request {
         Self(shared::Request::start(handle, operation.as_bytes(), sink))
     }
 
+    fn has_ended(&self) -> bool {
+        self.0.has_ended()
+    }
+
     fn answer(&self, id: u32, answer: &str) {
         self.0.answer(id, answer.as_bytes());
     }

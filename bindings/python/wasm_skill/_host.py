@@ -70,7 +70,7 @@ class Host(Handle):
 
         `approve` is asked when a skill wants more. It and `on_event` run in the thread or task that made the call.
         """
-        fields = {
+        fields: dict[str, object] = {
             "workspace": workspace,
             "grants": grants or {},
             "limits": limits or {},

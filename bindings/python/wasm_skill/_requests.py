@@ -105,8 +105,7 @@ def _answer(callbacks: Callbacks, message: Message) -> str:
 async def run_async(number: int, callbacks: Callbacks, operation: Operation[T]) -> T:
     loop = asyncio.get_running_loop()
     messages: asyncio.Queue[str] = asyncio.Queue()
-    deliver = functools.partial(loop.call_soon_threadsafe, messages.put_nowait)
-    request = _native.Request(number, operation.text(), deliver)
+    request = _native.Request(number, operation.text(), lambda it: loop.call_soon_threadsafe(messages.put_nowait, it))
 
     async def watch() -> None:
         while not operation.is_cancelled():

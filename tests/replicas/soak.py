@@ -48,7 +48,7 @@ async def main(cluster, calls):
         print(f"{done:,} calls, {rate:,.0f} a second: {readings[-1]:.1f} MiB, {descriptors} descriptors", flush=True)
     assert await cluster.metric(0, "guest_memory_bytes") == 0
     # Single readings jump, as the engine's pool and the allocator take pages and give them back.
-    assert min(readings[-3:]) - max(readings[:3]) < MAX_GROWTH_MIB
+    assert min(readings[-3:]) - min(readings[:3]) < MAX_GROWTH_MIB
 
 
 with tempfile.TemporaryDirectory() as scratch, Cluster(sys.argv[1], Path(scratch).resolve(), CLIENTS, 1) as replica:

@@ -31,6 +31,7 @@ mod writer;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, SystemTime};
 
@@ -50,6 +51,7 @@ pub(crate) struct Journal {
     /// Bytes that this process has added since it last looked for something to evict.
     added: AtomicU64,
     is_evicting: AtomicBool,
+    evictor: OnceLock<retention::Evictor>,
     shares: Shares,
 }
 
@@ -80,7 +82,13 @@ impl Journal {
     }
 
     pub fn bounded(state_dir: &Path, shares: Shares) -> Self {
-        Self { dir: state_dir.join("journal"), added: AtomicU64::new(0), is_evicting: AtomicBool::new(false), shares }
+        Self {
+            dir: state_dir.join("journal"),
+            added: AtomicU64::new(0),
+            is_evicting: AtomicBool::new(false),
+            evictor: OnceLock::new(),
+            shares,
+        }
     }
 
     /// Every file in the journal, oldest first.

@@ -6,6 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{SendError, Sender, channel};
 use std::time::{Duration, SystemTime};
 
 use super::format::{delete, large_originals};
@@ -30,6 +31,16 @@ struct Bounds {
 
 /// Version 1 kept the user's set-aside edits here, under this name in the place of a workspace's.
 const SET_ASIDE: &str = "set-aside";
+
+pub(super) type Evictor = Sender<Box<dyn FnOnce() + Send>>;
+
+/// One thread for good. Each new one would get another of the allocator's arenas, and leave a listing's worth in it.
+fn start_evictor() -> Evictor {
+    let (sender, jobs): (Evictor, _) = channel();
+    let _ =
+        std::thread::Builder::new().name("wasm-skill-evict".into()).spawn(|| jobs.into_iter().for_each(|job| job()));
+    sender
+}
 
 impl Journal {
     /// Notes that a call has `added` bytes. With `aside` it does not wait, as one client must not pay for all.
@@ -57,8 +68,8 @@ impl Journal {
         };
         if !aside {
             evict();
-        } else if std::thread::Builder::new().name("wasm-skill-evict".into()).spawn(evict).is_err() {
-            self.is_evicting.store(false, Relaxed);
+        } else if let Err(SendError(evict)) = self.evictor.get_or_init(start_evictor).send(Box::new(evict)) {
+            evict();
         }
     }
 

@@ -49,6 +49,7 @@ impl Journal {
     }
 
     /// The workspaces that have one.
+    #[cfg(feature = "mcp")]
     pub fn with_unfinished(&self) -> Vec<PathBuf> {
         let folders = self.dir.join(RUNNING).read_dir().into_iter().flatten().flatten();
         let named = |marker| fs::read_to_string(marker).ok().filter(|path| !path.is_empty());

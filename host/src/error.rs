@@ -104,3 +104,11 @@ impl Error {
         move |cause| Self::Io { action: action.to_string(), cause }
     }
 }
+
+#[cfg(any(feature = "agent", feature = "mcp"))]
+pub(crate) fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(source) = error.source() {
+        error = source;
+    }
+    error.to_string()
+}

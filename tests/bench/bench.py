@@ -5,13 +5,26 @@ import os
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
+
+from server import Server
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 ROUNDS = 7
+# The interpreter itself, without the virtual environment's packages.
+PYTHON = os.path.realpath(sys.executable)
+TYPICAL = [
+    ["review.py", "data/notes.md"],
+    ["totals.py", "data/sales.csv"],
+    ["plan.py", "2027-03-01"],
+    ["inventory.py", "data"],
+    ["check.py", "data/config.json"],
+]
 
 
 @dataclass
@@ -26,6 +39,34 @@ class Pair:
         return self.baseline / self.ours
 
 
+@dataclass
+class Row:
+    label: str
+    result: Pair | str
+    # The least speed-up that will do.
+    target: float | None = None
+
+    @property
+    def is_missed(self):
+        return bool(self.target) and self.result.speedup < self.target
+
+    def __str__(self):
+        if isinstance(self.result, str):
+            return f"| {self.label} | {self.result} | | | |"
+        times = [f"{s * 1000:.3g} ms" if s < 1 else f"{s:.2f} s" for s in (self.result.ours, self.result.baseline)]
+        target = "" if not self.target else "No slower" if self.target == 1 else ratio(self.target).replace(".0×", "×")
+        verdict = ": **missed**" if self.is_missed else ""
+        return f"| {self.label} | {times[0]} | {times[1]} | {ratio(self.result.speedup)} | {target}{verdict} |"
+
+
+def ratio(speedup):
+    return f"{speedup:.1f}× faster" if speedup >= 1 else f"{1 / speedup:.1f}× slower"
+
+
+def middle(pairs):
+    return sorted(pairs, key=lambda pair: pair.speedup)[len(pairs) // 2]
+
+
 def build(*arguments):
     """The files that cargo makes, by target name."""
     command = ["cargo", *arguments, "--locked", "--message-format=json-render-diagnostics"]
@@ -35,7 +76,8 @@ def build(*arguments):
 
 class Bench:
     def __init__(self, folder):
-        self.folder, self.skill, self.work = folder, folder / "bench", folder / "work"
+        self.folder, self.skill, self.work = folder, folder / "skills/bench", folder / "work"
+        self.public_skills = self.skill.parent
         host = build("build", "--release", "--bin", "wasm-skill", "--bench", "timer")
         self.binary = host["wasm-skill"]
         self.words = build("build", "--release", "--package", "guest-words", "--bin", "words")["words"]
@@ -54,6 +96,15 @@ class Bench:
         os.environ.update(WASM_SKILL_HOME=str(folder / "state"), BENCH_SKILL=str(self.skill), LC_ALL="C.UTF-8")
         self.timer = subprocess.Popen([host["timer"]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
+    @cached_property
+    def server(self):
+        return Server(self.binary, self.skill.parent, self.work)
+
+    def bash(self, command, skill="bench"):
+        """The work of running `command` through the server's tool."""
+        self.server.tool("activate_skill", name=skill)
+        return partial(self.server.bash, command, skill)
+
     def time(self, work, count):
         """The seconds of each of `count` runs, and what the last printed. `work` is for the timer, or a function,
         or another timer's process."""
@@ -71,8 +122,8 @@ class Bench:
         return json.loads(self.timer.stdout.readline())
 
     def pair(self, ours, baseline, count, rounds=ROUNDS, read=str.strip):
-        """Alternates the two, after a run of each that warms it up and must give the same result."""
-        outputs = [read(self.time(side, 1)[1]) for side in (ours, baseline)]
+        """Alternates the two, after two runs of each that warm it up and must give the same result."""
+        outputs = [read(self.time(side, 2)[1]) for side in (ours, baseline)]
         assert outputs[0] == outputs[1] and outputs[0], outputs
         samples = [[], []]
         for _ in range(rounds):

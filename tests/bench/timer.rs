@@ -24,7 +24,6 @@ enum Work {
     Call(String),
     Bare(String),
     Script(Vec<String>),
-    Shell(String),
     Spawn(Vec<String>),
 }
 
@@ -68,7 +67,6 @@ fn once(work: &Work, runtime: &Runtime, session: &Session, skill: &Skill, pre: &
         Work::Call(text) => printed(runtime.block_on(session.call(skill, "count", json!({"text": text})))?),
         Work::Bare(text) => call_bare(pre, text),
         Work::Script(words) => printed(runtime.block_on(session.exec(skill, &words[0], &words[1..], Io::capture()))?),
-        Work::Shell(command) => printed(runtime.block_on(session.shell(Some(skill), command, Io::capture()))?),
         Work::Spawn(words) => {
             let output = Command::new(&words[0]).args(&words[1..]).stdin(Stdio::null()).output()?;
             match output.status.success() {

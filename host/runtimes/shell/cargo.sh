@@ -27,4 +27,12 @@ if [[ $(cat "$patched/.patched" 2>/dev/null) != "$wanted" ]]; then
 fi
 subcommand=$1
 shift
-exec "$cargo" "$subcommand" --config "paths=['$patched']" "$@"
+options=(--config "paths=['$patched']")
+if [[ $subcommand == build ]]; then
+    # Searching is most of what the line tools do. All else is built for size, as each user compiles it.
+    export CARGO_ENCODED_RUSTFLAGS=${CARGO_ENCODED_RUSTFLAGS:+$CARGO_ENCODED_RUSTFLAGS$'\x1f'}-Ctarget-feature=+simd128
+    for package in aho-corasick memchr regex-automata; do
+        options+=(--config "profile.guest.package.$package.opt-level=3")
+    done
+fi
+exec "$cargo" "$subcommand" "${options[@]}" "$@"

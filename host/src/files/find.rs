@@ -32,6 +32,7 @@ impl Files {
         }
         // `link/` and `link/.` name the folder that the link points at.
         let follow = follow || (intent != Intent::Write && (path.ends_with('/') || path.ends_with("/.")));
+        let was_surveyed = self.view().rules.is_surveyed();
         let mut place = self.walk(&path, follow);
         if let Ok(Place::Entry(entry)) = &mut place
             && intent != Intent::Probe
@@ -39,8 +40,10 @@ impl Files {
         {
             let rules = &self.view().rules;
             // A skill that only reads its own files need not wait for a survey of the workspace.
-            if !rules.in_own_folder(&entry.host) {
+            if !was_surveyed && !rules.in_own_folder(&entry.host) {
                 rules.survey(&self.ledger.budget)?;
+                // That may have taken long.
+                entry.seen = None;
                 entry.access = rules.access(&entry.host);
             }
         }
@@ -49,8 +52,9 @@ impl Files {
                 Err(self.refuse(&entry.guest, Some(&entry.host), intent))
             }
             Ok(Place::Ancestor(guest)) if intent == Intent::Write => Err(self.refuse(&guest, None, intent)),
-            Ok(Place::Entry(entry)) if intent != Intent::Write && !entry.is_granted() => {
-                if entry.stat()?.is_none() {
+            Ok(Place::Entry(mut entry)) if intent != Intent::Write && !entry.is_granted() => {
+                let found = entry.first_stat()?;
+                if entry.seen.insert(found).is_none() {
                     self.explain_absence(&entry.guest, intent);
                 }
                 Ok(Place::Entry(entry))

@@ -56,15 +56,18 @@ pub(crate) use self::data::{DATA, DATA_VARIABLES, DataFolder, DataStore};
 pub use self::diff::{Comparison, Diff};
 pub use self::effects::{Change, ChangeKind, Effects, Leftover};
 pub(crate) use self::error::FileError;
+use self::journal::{Author, Label, Series};
 pub(crate) use self::ledger::{Closing, Ledger};
 pub(crate) use self::open::{Handle, Open};
 pub(crate) use self::open_file::OpenFile;
 pub(crate) use self::rules::Protection;
+use self::scratch::TMP;
 pub(crate) use self::scratch::{HOME, Scratch};
 pub(crate) use self::stat::{Device, Kind, Moment, Stat};
 pub(crate) use self::view::{Layout, View};
 use self::walk::{Entry, Halt, Place};
 use crate::Error;
+use crate::policy::Budget;
 
 type Result<T, E = FileError> = std::result::Result<T, E>;
 
@@ -80,6 +83,22 @@ impl Files {
     pub fn new(view: View, ledger: Arc<Ledger>) -> Self {
         let lender = view.own_folder.clone().map(borrowed::Lender::new);
         Self { workspace: view.workspace.clone(), lender, view: RwLock::new(Arc::new(view)), ledger }
+    }
+
+    /// For the host's own work: nothing but an empty `/tmp` and `$HOME`, which are deleted afterwards.
+    pub fn bare(&self, budget: Arc<Budget>) -> Self {
+        let label = Label {
+            journal: self.ledger.label.journal.clone(),
+            workspace: TMP.into(),
+            call: String::new(),
+            action: String::new(),
+            run: None,
+            // It reaches none of the user's files, so there is nothing to journal or to distrust.
+            author: Author::Restore(Series::Done),
+            client: None,
+            is_of_replica: false,
+        };
+        Self::new(self.view().bare(), Arc::new(Ledger::new(budget, label, None)))
     }
 
     /// The workspace's guest path.

@@ -43,13 +43,13 @@ impl Files {
     fn open_in_place(&self, path: &str, how: Open, writes: bool) -> Result<Handle> {
         let folder = |path| Ok(Handle::Folder { path, stands_for_root: false });
         let intent = if writes { Intent::Write } else { Intent::Read };
-        let entry = match self.find(path, how.follow && !how.exclusive, intent)? {
+        let mut entry = match self.find(path, how.follow && !how.exclusive, intent)? {
             Place::Ancestor(guest) => return folder(guest),
             Place::Device(_) if how.folder => return Err(ErrorKind::NotADirectory.into()),
             Place::Device(device) => return Ok(Handle::Device(device)),
             Place::Entry(entry) => entry,
         };
-        let found = entry.stat()?;
+        let found = entry.first_stat()?;
         let wants_folder = how.folder || path.ends_with('/');
         match found.as_ref().map(|stat| stat.kind) {
             Some(_) if how.create && how.exclusive => return Err(ErrorKind::AlreadyExists.into()),

@@ -100,7 +100,7 @@ impl Files {
     fn child<'a>(&self, folder: &Entry<'a>, name: &OsStr) -> Entry<'a> {
         let (guest, host) = (path::join(&folder.guest, &name.to_string_lossy()), folder.host.join(name));
         let access = self.view().access(&folder.mount, &host);
-        Entry { guest, host, access, mount: folder.mount.clone(), backend: folder.backend }
+        Entry { guest, host, access, mount: folder.mount.clone(), backend: folder.backend, seen: None }
     }
 
     /// Puts a copy of the file `source` at `entry` in one step, with `mode` or else the mode of the source.

@@ -165,7 +165,7 @@ impl Files {
         let stat = match self.find(path, follow, Intent::Probe)? {
             Place::Ancestor(guest) => Stat::made_up(Kind::Folder, 0o555, guest.as_bytes()),
             Place::Device(device) => Stat::of_device(device),
-            Place::Entry(entry) => entry.existing()?,
+            Place::Entry(mut entry) => entry.first_stat()?.ok_or(std::io::Error::from(std::io::ErrorKind::NotFound))?,
         };
         if stat.kind != Kind::Folder && (path.ends_with('/') || path.ends_with("/.")) {
             return Err(std::io::ErrorKind::NotADirectory.into());

@@ -126,17 +126,10 @@ impl View {
         all.extend(grants.paths().map(|(path, at, access)| named(path, at, access)));
 
         let roots = all.iter().map(|it| Root { path: it.host.clone(), access: it.access, origin: it.origin }).collect();
-        let mut view = Self {
-            workspace: workspace_path.clone(),
-            own_folder: layout.own_folder.map(path::from_host).transpose()?,
-            rules: Rules::new(roots, layout.own_folder, layout.protection),
-            mounts: HashMap::new(),
-            aliases: HashMap::new(),
-            ancestors: ["/".into(), "/dev".into(), "/dev/fd".into()].into(),
-        };
+        let rules = Rules::new(roots, layout.own_folder, layout.protection);
+        let mut view = Self::empty(workspace_path.clone(), layout.own_folder.map(path::from_host).transpose()?, rules);
         view.show_ancestors_of(&path::join(&workspace_path, "any"));
-        view.mount(TMP, Source::Scratch(Private::Session(layout.scratch.clone()), OnceLock::new()));
-        view.mount(HOME, Source::Scratch(Private::Session(layout.scratch), OnceLock::new()));
+        view.mount_scratch(layout.scratch);
         if let Some(data) = layout.data {
             view.mount(DATA, Source::Scratch(Private::Data(data), OnceLock::new()));
         }
@@ -145,6 +138,24 @@ impl View {
         let home = std::env::home_dir();
         all.iter().try_for_each(|grant| view.grant(grant, home.as_deref()))?;
         Ok(view)
+    }
+
+    /// One with the same protection that shows none of the user's files, and has private folders of its own.
+    pub(super) fn bare(&self) -> Self {
+        let mut view = Self::empty(TMP.into(), None, self.rules.without_roots());
+        view.mount_scratch(Arc::default());
+        view
+    }
+
+    fn empty(workspace: String, own_folder: Option<String>, rules: Rules) -> Self {
+        let ancestors = ["/".into(), "/dev".into(), "/dev/fd".into()].into();
+        Self { workspace, own_folder, rules, mounts: HashMap::new(), aliases: HashMap::new(), ancestors }
+    }
+
+    fn mount_scratch(&mut self, scratch: Arc<Scratch>) {
+        for folder in [TMP, HOME] {
+            self.mount(folder, Source::Scratch(Private::Session(scratch.clone()), OnceLock::new()));
+        }
     }
 
     pub(super) fn access(&self, mount: &Mount, host: &Path) -> Access {

@@ -33,9 +33,16 @@ pub(super) struct Entry<'a> {
     pub access: Access,
     pub mount: Arc<Mount>,
     pub backend: &'a dyn Backend,
+    /// What the walk found there, if it had to look.
+    pub seen: Option<Option<Stat>>,
 }
 
 impl Entry<'_> {
+    /// Like [`Entry::stat`], for the first look after the walk.
+    pub fn first_stat(&mut self) -> io::Result<Option<Stat>> {
+        self.seen.take().map_or_else(|| self.stat(), Ok)
+    }
+
     /// `None` if it does not exist. A link is not followed.
     pub fn stat(&self) -> io::Result<Option<Stat>> {
         self.backend.stat(&self.host)
@@ -170,9 +177,10 @@ impl<'a> Walk<'a, '_> {
         if !is_last && entry.backend.is_folder(&entry.host) {
             return Ok(Step::Enter(Folder::Real(entry.host, entry.mount)));
         }
-        match entry.stat()?.map(|stat| stat.kind) {
+        let found = entry.stat()?;
+        match found.as_ref().map(|stat| stat.kind) {
             Some(Kind::Link) => Ok(Step::Follow(entry.backend.read_link(&entry.host)?)),
-            _ if is_last => Ok(Step::Arrive(Place::Entry(entry))),
+            _ if is_last => Ok(Step::Arrive(Place::Entry(Entry { seen: Some(found), ..entry }))),
             Some(Kind::Folder) => Ok(Step::Enter(Folder::Real(entry.host, entry.mount))),
             Some(_) => Err(ErrorKind::NotADirectory.into()),
             None if entry.is_granted() => Err(ErrorKind::NotFound.into()),
@@ -204,7 +212,14 @@ impl<'a> Walk<'a, '_> {
 
     fn entry(&self, guest: &str, host: PathBuf, mount: &Arc<Mount>) -> Entry<'a> {
         let backend = if matches!(mount.source, Source::Granted { .. }) { self.backend } else { &Disk };
-        Entry { guest: guest.into(), access: self.view.access(mount, &host), host, mount: mount.clone(), backend }
+        Entry {
+            guest: guest.into(),
+            access: self.view.access(mount, &host),
+            host,
+            mount: mount.clone(),
+            backend,
+            seen: None,
+        }
     }
 
     /// The path that starts with `guest` and goes on with the names that are left.

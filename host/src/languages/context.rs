@@ -1,6 +1,6 @@
 //! What runtimes get from the host and the session.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -42,6 +42,8 @@ pub(crate) struct Context {
     /// Whether downloads are forbidden.
     pub offline: bool,
     pub packages: Packages,
+    /// The keys of the snapshots that this session has set out to make.
+    pub snapshots_tried: Mutex<HashSet<String>>,
     /// By skill folder: the stamp of its content, and the session's bare names as that content decides them.
     bare_names: Mutex<HashMap<PathBuf, (u64, PackageGrants)>>,
 }
@@ -49,7 +51,7 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(shared: Arc<Shared>, offline: bool) -> Self {
         let packages = Packages::new(shared.cache_dir.clone(), offline);
-        Self { shared, offline, packages, bare_names: Mutex::default() }
+        Self { shared, offline, packages, snapshots_tried: Mutex::default(), bare_names: Mutex::default() }
     }
 
     /// The package service, as `call` may use it.

@@ -75,6 +75,15 @@ impl Packages {
     }
 }
 
+impl Installed {
+    /// See [`Supply::mount`]. The caller has made sure that `call` may have it.
+    pub fn mount<R: Registry>(&self, call: &Call) -> Result<String, Error> {
+        let guest_path = format!("{MOUNT_ROOT}/{}/{}", R::FOLDER, self.name);
+        call.files.mount_read_only(&self.dir, &guest_path)?;
+        Ok(guest_path)
+    }
+}
+
 /// The service, for one call and one ecosystem. The caller notes its refusals on the call's record.
 pub(crate) struct Supply<'a, R: Registry> {
     service: &'a Packages,
@@ -142,9 +151,7 @@ impl<R: Registry> Supply<'_, R> {
 
     /// Shows a set to the call's guests, read-only, and gives its guest path.
     pub fn mount(&self, installed: &Installed) -> Result<String, Error> {
-        let guest_path = format!("{MOUNT_ROOT}/{}/{}", R::FOLDER, installed.name);
-        self.call.files.mount_read_only(&installed.dir, &guest_path)?;
-        Ok(guest_path)
+        installed.mount::<R>(self.call)
     }
 
     /// The set that this call has at `guest_path`, if it has one there.

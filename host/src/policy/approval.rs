@@ -67,6 +67,12 @@ impl Approvals {
         Self { prompter, skill, denied: Mutex::default(), allowed: Mutex::default() }
     }
 
+    /// With nothing allowed, and nobody to ask.
+    pub fn unattended(&self) -> Self {
+        let prompter = Prompter { approver: None, store: self.prompter.store.clone(), turn: Default::default() };
+        Self::new(Arc::new(prompter), None)
+    }
+
     /// Whether the skill may have `grants`. The same question is asked once.
     pub async fn ask(&self, grants: Grants) -> bool {
         let Some(approver) = &self.prompter.approver else { return false };

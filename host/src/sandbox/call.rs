@@ -15,7 +15,7 @@ use crate::net::Contacts;
 use crate::net::{Caller, Network};
 use crate::policy::Budget;
 use crate::policy::Stop;
-use crate::policy::{Approvals, Grants, Refusal};
+use crate::policy::{Approvals, Grants, Limits, Refusal};
 use crate::programs::{Finder, Programs};
 use crate::skill::Links;
 
@@ -67,6 +67,28 @@ pub(crate) struct Call {
 }
 
 impl Call {
+    /// A call for the host's own work. It has no grants, and of this one's nothing but the time zone.
+    pub fn bare(&self, limits: Limits, launcher: Arc<dyn Launcher>) -> Self {
+        let budget = Arc::new(Budget::new(limits));
+        Self {
+            skill: None,
+            skill_dir: None,
+            plugin_dir: None,
+            grants: Grants::default(),
+            approvals: Arc::new(self.approvals.unattended()),
+            files: self.files.bare(budget.clone()),
+            budget,
+            network: self.network.clone(),
+            contacts: Arc::default(),
+            events: Events::default(),
+            programs: self.programs.clone(),
+            links: OnceLock::new(),
+            launcher,
+            family: Family::default(),
+            time_zone: self.time_zone.clone(),
+        }
+    }
+
     pub fn as_caller(&self) -> Caller<'_> {
         Caller { grants: &self.grants, network: &self.network, ledger: &self.files.ledger, contacts: &self.contacts }
     }

@@ -9,7 +9,8 @@ use wasmtime_wasi::I32Exit;
 use wasmtime_wasi::p2::bindings::Command;
 
 use super::engine::Compiled;
-use super::guest::{BrokenPipe, Guest, bindings};
+use super::engine::flatten::TAKE_IMAGE;
+use super::guest::{BrokenPipe, Guest, Occupant, bindings};
 use super::interface::Function;
 use super::{Call, Ending, Process};
 use crate::Error;
@@ -30,6 +31,20 @@ impl Compiled {
 
     /// Runs one of the host's own interpreters.
     pub async fn run_interpreter(&self, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
+        self.interpret(call, process, false).await.map(|(status, _)| status)
+    }
+
+    /// Runs an interpreter from [`Engine::load_flattened`](super::Engine::load_flattened), and if that succeeds gives its memory.
+    pub async fn take_image(&self, call: &Arc<Call>, process: Process) -> Result<Option<Vec<u8>>, Error> {
+        self.interpret(call, process, true).await.map(|(_, memory)| memory)
+    }
+
+    async fn interpret(
+        &self,
+        call: &Arc<Call>,
+        process: Process,
+        takes_image: bool,
+    ) -> Result<(u8, Option<Vec<u8>>), Error> {
         let (args, env, cwd) = (process.args.clone(), process.env.clone(), process.cwd.clone());
         let _seat = call.family.seat(&process, &call.budget).await?;
         let mut store = self.store(call, process);
@@ -37,9 +52,18 @@ impl Compiled {
         store.data_mut().survives_broken_pipe = true;
         let run = async {
             let instance = self.instantiate(&mut store).await?;
-            bindings::Interpreter::new(&mut store, &instance)?.call_interpret(&mut store, &args, &env, &cwd).await
+            let interpreter = bindings::Interpreter::new(&mut store, &instance)?;
+            let status = interpreter.call_interpret(&mut store, &args, &env, &cwd).await?;
+            if status != 0 || !takes_image {
+                return Ok((status, None));
+            }
+            let take = instance.get_typed_func::<(), (Vec<u8>,)>(&mut store, TAKE_IMAGE)?;
+            Ok((status, Some(take.call_async(&mut store, ()).await?.0)))
         };
-        run.await.or_else(|error| exit_status(call, error)).inspect(|_| store.data_mut().locks.end_with_guest())
+        let ending = run.await.or_else(|error| exit_status(call, error).map(|status| (status, None)))?;
+        store.data_mut().locks.end_with_guest();
+        self.cleaner.dispose_of(store);
+        Ok(ending)
     }
 
     /// Calls an exported function with arguments that [`Function::encode`] made.
@@ -73,8 +97,8 @@ impl Compiled {
         Ok(result.map_or_else(Ending::Failed, Ending::Returned))
     }
 
-    fn store(&self, call: &Arc<Call>, process: Process) -> Store<Guest> {
-        let mut store = Store::new(self.pre.engine(), Guest::new(call.clone(), process));
+    fn store(&self, call: &Arc<Call>, process: Process) -> Store<Occupant> {
+        let mut store = Store::new(self.pre.engine(), Occupant::new(Guest::new(call.clone(), process)));
         store.limiter(|guest| &mut guest.memory);
         // Bounds what the host allocates for the values that a guest hands over.
         store.set_hostcall_fuel(usize::try_from(call.budget.limits.memory).unwrap_or(usize::MAX));
@@ -96,7 +120,7 @@ impl Compiled {
         store
     }
 
-    async fn instantiate(&self, store: &mut Store<Guest>) -> wasmtime::Result<Instance> {
+    async fn instantiate(&self, store: &mut Store<Occupant>) -> wasmtime::Result<Instance> {
         store.data().call.budget.clock.start();
         self.pre.instantiate_async(store).await
     }

@@ -25,7 +25,7 @@ def big_file():
 def small_files():
     os.mkdir("many")
     size = 0
-    for number in range(10_000):
+    for number in range(3000):
         with open(f"many/{number}", "w") as file:
             file.write("x" * 100)
     for name in os.listdir("many"):

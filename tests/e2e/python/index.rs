@@ -35,11 +35,19 @@ pub fn script(world: &World, flags: &str, source: &str) -> Output {
 
 /// Publishes a wheel with one module, in which `VERSION` is set. It has an extra called `more`.
 pub fn wheel(world: &World, name: &str, version: &str, module: &str, requires: &[&str]) {
+    wheel_with(world, name, version, module, requires, "");
+}
+
+/// Like [`wheel`], with more `source` in the module.
+pub fn wheel_with(world: &World, name: &str, version: &str, module: &str, requires: &[&str], source: &str) {
     let info = format!("{name}-{version}.dist-info");
     let requires: String = requires.iter().map(|needed| format!("Requires-Dist: {needed}\n")).collect();
     let requires = requires + "Provides-Extra: more\n";
     let files = [
-        (format!("{module}.py"), format!("VERSION = {version:?}\n# {}\n", "long enough to be cached ".repeat(20))),
+        (
+            format!("{module}.py"),
+            format!("VERSION = {version:?}\n# {}\n{source}", "long enough to be cached ".repeat(20)),
+        ),
         (format!("{info}/METADATA"), format!("Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requires}")),
         (format!("{info}/WHEEL"), "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n".into()),
         (format!("{info}/RECORD"), String::new()),

@@ -10,6 +10,7 @@ mod native;
 mod packages;
 mod sandbox;
 mod setup;
+mod snapshots;
 mod versions;
 
 use crate::support::{Output, World};

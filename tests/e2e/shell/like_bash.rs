@@ -43,6 +43,36 @@ async fn the_tools_work_as_the_real_ones() {
     compare(include_str!("tools.txt")).await;
 }
 
+/// Long input takes other ways through the tools.
+#[tokio::test]
+async fn the_line_tools_do_so_on_long_input_too() {
+    let make = r#"awk 'BEGIN { x = 7; split("a B é  x,y -1 2.50 007 -0 1e3 .5 123456789012345 ERROR error_x	", w, / /)
+        for (n = 0; n < 4000; n++) { s = ""; for (k = n % 7; k > 0; k--) { x = (x * 75 + 74) % 65537; s = s w[x % 14 + 1] (x % 3 ? " " : ",") }
+        print s } printf "last ERROR" }' > f; t() { "$@" | cksum; }; "#;
+    compare(
+        &Vec::from_iter(
+            include_str!("long_input.txt")
+                .split(
+                    "
+
+",
+                )
+                .map(|case| {
+                    format!(
+                        "{make}
+{case}"
+                    )
+                }),
+        )
+        .join(
+            "
+
+",
+        ),
+    )
+    .await;
+}
+
 #[tokio::test]
 async fn processes_and_descriptors_work_as_the_real_ones() {
     compare(include_str!("processes.txt")).await;

@@ -4,6 +4,7 @@ mod children;
 mod confinement;
 mod like_bash;
 mod paths;
+mod plain;
 mod streams;
 
 use crate::support::{Output, World};

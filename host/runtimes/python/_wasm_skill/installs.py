@@ -14,6 +14,9 @@ ROOT = host.PACKAGES
 _WITH = "WASM_SKILL_PYTHON_WITH"
 _SCRIPT = "WASM_SKILL_PYTHON_SCRIPT"
 
+# The sets from which a snapshot has imported, even while they are not on `sys.path`.
+held_folders: list[str] = []
+
 
 class _Program:
     # The main script, near which the host looks for declarations.
@@ -52,7 +55,8 @@ def environment() -> dict[str, str]:
 def _ask(topic: str, pip: Sequence[str], **details: object) -> str:
     """Makes the folder that the host answers with importable, and gives the rest of its answer. Raises `OSError`."""
     loaded = [folder for folder in sys.path if isinstance(folder, str) and folder.startswith(ROOT)]
-    wish = {"script": _Program.script, "started_with": _Program.started_with, "pip": pip, "loaded": loaded, **details}
+    wish = {"script": _Program.script, "started_with": _Program.started_with, "pip": pip, **details}
+    wish["loaded"] = loaded + held_folders
     wish["has_native_packages"] = linked.has_packages()
     payload = json.dumps(wish, ensure_ascii=False).encode(errors="replace")
     folder, _, rest = host.ask(topic, payload).decode().partition("\n")
@@ -66,13 +70,13 @@ def for_start(requirements: Sequence[str], source: bytes) -> None:
     """Installs what `uv run --with` and the script's header ask for. Raises `OSError`."""
     header = source.decode(errors="replace") if b"# /// script" in source else ""
     if requirements or header:
-        own = _ask("start", _pip_installed(), header=header, **{"with": "\n".join(requirements)})
+        own = _ask("start", pip_installed(), header=header, **{"with": "\n".join(requirements)})
         _Program.started_with = f"{own}\n{_Program.started_with}".strip()
 
 
 def for_import(module: str, by_name_only: bool, upcoming: Sequence[str]) -> None:
     """Installs the package that holds `module`, if there is one. Raises `OSError`."""
-    _ask("import", _pip_installed(), module=module, by_name_only=by_name_only, upcoming=upcoming)
+    _ask("import", pip_installed(), module=module, by_name_only=by_name_only, upcoming=upcoming)
 
 
 def _pip_record() -> str:
@@ -80,7 +84,7 @@ def _pip_record() -> str:
     return os.path.expanduser("~/.cache/pip-installed.jsonl")
 
 
-def _pip_installed() -> list[str]:
+def pip_installed() -> list[str]:
     """Newest first. The record is only a list of wishes: the host checks each of them against the grants again."""
     with contextlib.suppress(OSError, ValueError), open(_pip_record(), encoding="utf-8") as record:
         return [str(json.loads(line)) for line in reversed(record.readlines())]
@@ -88,7 +92,7 @@ def _pip_installed() -> list[str]:
 
 
 def pip_install(requirements: str) -> None:
-    wishes = [requirements, *_pip_installed()]
+    wishes = [requirements, *pip_installed()]
     _ask("pip", wishes, is_new=True)
     _Program.pip = wishes
     os.makedirs(os.path.dirname(_pip_record()), exist_ok=True)
@@ -97,7 +101,7 @@ def pip_install(requirements: str) -> None:
 
 
 def add_pip_installed() -> None:
-    wishes = _pip_installed()
+    wishes = pip_installed()
     if wishes and wishes != _Program.pip:
         _Program.pip = wishes
         try:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import CodeType, FrameType, ModuleType
 
-from . import causes, host, installs, linked, stdlib
+from . import causes, held, host, installs, linked, stdlib
 from .installs import ROOT, skill_folders
 
 _NOT_THE_PROGRAM = (stdlib.ROOT + "/", "<frozen ", os.path.dirname(__file__) + "/")
@@ -133,6 +133,10 @@ class _LastResort:
         causes.worth_telling.update(inside[-1:])
 
 
+def _is_matplotlib_s(spec: ModuleSpec) -> bool:
+    return spec.name == "mpl_toolkits" and any(it.startswith(ROOT) for it in spec.submodule_search_locations or ())
+
+
 class _PathFinder(PathFinder):
     """An installed package comes before a mere folder of its name, such as `markdown`. So does one not yet fetched."""
 
@@ -141,7 +145,9 @@ class _PathFinder(PathFinder):
         if path is None:
             note_passed_over(name)
         spec = PathFinder.find_spec(name, path)
-        is_mere_folder = spec and not spec.loader and path is None
+        if path is None and (held_spec := held.find_spec(name, spec)):
+            return held_spec
+        is_mere_folder = spec and not spec.loader and path is None and not _is_matplotlib_s(spec)
         return last_resort.fetch_module(name, by_name_only=True) if is_mere_folder else spec
 
 

@@ -12,7 +12,21 @@ import warnings
 from importlib.machinery import SourceFileLoader
 from types import ModuleType
 
-from . import bytecode, command_line, descriptors, host, installs, packages, shutdown, stdlib, system, zones
+from . import (
+    bytecode,
+    command_line,
+    descriptors,
+    held,
+    host,
+    installs,
+    packages,
+    rehearsals,
+    shutdown,
+    stdlib,
+    system,
+    variables,
+    zones,
+)
 from .command_line import CommandLine
 from .patching import replace
 
@@ -26,9 +40,11 @@ _HOST_FAILURE = 125
 def interpret(args: list[str], env: list[tuple[str, str]], cwd: str) -> int:
     if args == [bytecode.COMPILER]:
         return bytecode.compile_stdin()
-    args, env = list(map(host.from_shell, args)), [(name, host.from_shell(value)) for name, value in env]
-    os.environ.clear()
-    os.environ.update((name, value) for name, value in env if name and "=" not in name and "\0" not in name + value)
+    args = list(map(host.from_shell, args))
+    variables.take(env)
+    if args[0] == rehearsals.COMMAND:
+        _open_stdio(unbuffered=True)
+        return shutdown.status_of(lambda: rehearsals.run(args[1].split(":"), args[2].split()))
     try:
         line = command_line.parse(args[1:])
     except ValueError as error:
@@ -65,6 +81,7 @@ def _start(line: CommandLine, cwd: str) -> None:
     replace(main, __builtins__=builtins)
     replace(sys.modules["logging"], _startTime=time.time_ns())
     zones.tzset()
+    held.begin()
     if skill := host.skill_dir():
         bytecode.lasting_folders.append(skill + "/")
 
@@ -149,15 +166,11 @@ def _search_first(folder: str) -> None:
 
     For a skill with grants, a folder that other skills can write is passed over.
     """
-    verdict = host.ask("search", os.fsencode(os.path.abspath(folder)))
-    if verdict != b"unguarded":
+    verdict, *entries = host.ask("search", os.fsencode(os.path.abspath(folder))).decode().split("\n")
+    if verdict != "unguarded":
         # An empty entry would follow the script into any other folder.
         folder = os.path.abspath(folder)
-    (packages.passed_over if verdict == b"shared" else sys.path).insert(0, folder)
-    try:
-        entries = os.listdir(folder or ".")
-    except OSError:
-        return
+    (packages.passed_over if verdict == "shared" else sys.path).insert(0, folder)
     for entry in entries:
         name = entry.removesuffix(".py")
         if name not in sys.modules or name in _LOADED_AT_START or name not in sys.stdlib_module_names:
@@ -165,7 +178,7 @@ def _search_first(folder: str) -> None:
         if name not in sys.builtin_module_names and (
             name != entry or os.path.isfile(os.path.join(folder, name, "__init__.py"))
         ):
-            if verdict == b"shared":
+            if verdict == "shared":
                 packages.note_passed_over(name)
                 continue
             for loaded in [loaded for loaded in sys.modules if loaded.partition(".")[0] == name]:

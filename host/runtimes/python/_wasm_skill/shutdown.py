@@ -35,11 +35,11 @@ def exit_now(status: int) -> NoReturn:
 def run_to_exit(program: Callable[[], None]) -> int:
     """Runs `program` and returns the exit status."""
     try:
-        status = _status_of(program)
+        status = status_of(program)
         for step in before_exit:
-            status = _status_of(step) or status
+            status = status_of(step) or status
         atexit._run_exitfuncs()
-        status = _status_of(_finalise) or status
+        status = status_of(_finalise) or status
     except ImmediateExit as stop:
         status = stop.args[0]
     if report := causes.report(has_failed=status != 0):
@@ -47,7 +47,7 @@ def run_to_exit(program: Callable[[], None]) -> int:
     return status & 0xFF
 
 
-def _status_of(step: Callable[[], None]) -> int:
+def status_of(step: Callable[[], None]) -> int:
     try:
         step()
     except SystemExit as stop:

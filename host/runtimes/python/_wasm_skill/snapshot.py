@@ -1,11 +1,9 @@
 """Everything that happens once, at build time, so that no call pays for it."""
 
-import gc
 import importlib
 import sys
 
-from . import databases, linked, packages, stdlib
-from .patching import replace
+from . import databases, heap, linked, packages, stdlib, variables
 
 # What scripts import most, and what those modules import on first use. Memory that a call never touches costs nothing.
 _PRELOADED = """
@@ -21,21 +19,7 @@ _PRELOADED = """
 """
 
 # These import the modules that they adapt, which must come after the stand-ins are in place.
-_ADAPTERS = "system digests files descriptors children threads pools sockets event_loop dates zones bytecode"
-
-
-def _warm_up_argparse() -> None:
-    """Fills the cache of compiled patterns with those that every parser uses."""
-    argparse = sys.modules["argparse"]
-    # Python ships no translations, and looking for them costs several file lookups for each message.
-    replace(argparse, _=lambda message: message)
-    parser = argparse.ArgumentParser(prog="script", description="Text.")
-    parser.add_argument("input")
-    parser.add_argument("rest", nargs="*")
-    parser.add_argument("--output", "-o")
-    parser.add_argument("--json", action="store_true")
-    parser.parse_args(["a", "--output", "b", "--json"])
-    parser.format_help()
+_ADAPTERS = "system digests files descriptors children threads pools sockets event_loop dates zones bytecode habits"
 
 
 def prepare() -> None:
@@ -47,9 +31,7 @@ def prepare() -> None:
         importlib.import_module(name)
     for name in _ADAPTERS.split():
         importlib.import_module(f"{__package__}.{name}").install()
-    _warm_up_argparse()
     # Last, as there is no host to ask yet.
     packages.install()
-    gc.collect()
-    # The collector would otherwise write to every page of the snapshot, and each written page is copied.
-    gc.freeze()
+    variables.await_call()
+    heap.settle()

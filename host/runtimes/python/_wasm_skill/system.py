@@ -11,6 +11,8 @@ from .patching import replace
 # Any ordinary user will do. Some scripts refuse to run as root.
 USER_ID = 1000
 
+_process_id = 1
+
 
 def _kill(pid: int, number: int) -> None:
     if pid != os.getpid():
@@ -28,13 +30,13 @@ def _no_terminal(fd: int = 1) -> NoReturn:
 
 def pick_process_id() -> None:
     """WASI gives every process the same one, and scripts that run at once name their files after it."""
-    pid = 100_000 + int.from_bytes(os.urandom(4)) % 4_000_000
-    replace(os, getpid=lambda: pid)
+    global _process_id
+    _process_id = 100_000 + int.from_bytes(os.urandom(4)) % 4_000_000
 
 
 def install() -> None:
     replace(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER_ID))
-    replace(os, getppid=lambda: 1, getlogin=lambda: os.environ.get("USER", "user"))
+    replace(os, getpid=lambda: _process_id, getppid=lambda: 1, getlogin=lambda: os.environ.get("USER", "user"))
     replace(os, get_terminal_size=_no_terminal)
     replace(os, kill=_kill, _exit=shutdown.exit_now)
     # No signal ever arrives. Scripts use this one for time limits, and the host has its own.

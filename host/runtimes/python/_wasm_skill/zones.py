@@ -14,6 +14,8 @@ from typing import Any
 
 from .patching import replace
 
+_RULE = re.compile(r"(<.+>|[A-Za-z]{3,})[-+]?[0-9]")
+
 _database: dict[str, bytes] = {}
 _local: dt.tzinfo = dt.UTC
 
@@ -80,7 +82,7 @@ def tzset() -> None:
     """Makes the zone that `TZ` names the local one. As in C, an unknown name means UTC."""
     global _local
     key = os.environ.get("TZ", "").removeprefix(":")
-    if key not in _database and re.match(r"(<.+>|[A-Za-z]{3,})[-+]?[0-9]", key):
+    if key not in _database and _RULE.match(key):
         _database[key] = _from_rule(key)
     is_known = key in _database and key != "UTC"
     if not is_known and _local is dt.UTC:

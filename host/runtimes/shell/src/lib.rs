@@ -2,6 +2,7 @@
 
 #![cfg(target_family = "wasm")]
 
+mod allocator;
 mod descriptors;
 mod executor;
 mod files;

@@ -1,6 +1,5 @@
 //! The provider for servers that speak one of the three protocols.
 
-use std::error::Error;
 use std::fmt;
 use std::time::Duration;
 
@@ -17,6 +16,7 @@ use super::sse::EventParser;
 use super::wire::{Origin, Protocol};
 use super::{Delta, OnDelta, Provider, ProviderError, Request, failure};
 use crate::agent::{AgentError, Reply, Settings};
+use crate::error::root_cause;
 
 const DEFAULT_STALL_TIMEOUT: Duration = Duration::from_secs(300);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -251,11 +251,4 @@ fn headers(protocol: Protocol, key: Option<&str>) -> Result<HeaderMap, AgentErro
         headers.insert(name, value);
     }
     Ok(headers)
-}
-
-fn root_cause(mut error: &dyn Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
 }

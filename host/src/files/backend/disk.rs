@@ -6,7 +6,11 @@ use std::path::Path;
 
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt, SystemTimeSpec};
 use cap_std::fs::OpenOptions;
+#[cfg(target_os = "linux")]
+use rustix::fs::OFlags;
 
+#[cfg(target_os = "linux")]
+use super::locate::open_directly;
 use super::locate::{locate, open_folder};
 use super::{Backend, Edit, Listing, Operation};
 use crate::files::{Kind, Moment, Result, Stat};
@@ -15,6 +19,10 @@ pub(in crate::files) struct Disk;
 
 impl Disk {
     pub fn stat(path: &Path) -> io::Result<Option<Stat>> {
+        #[cfg(target_os = "linux")]
+        if let Some(opened) = open_directly(path, OFlags::PATH) {
+            return opened.ok().as_ref().map(Stat::of_file).transpose();
+        }
         match locate(path).and_then(|(dir, name)| dir.symlink_metadata(name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             found => Ok(Some(Stat::from(&found?))),
@@ -42,14 +50,20 @@ impl Disk {
 
     /// Neither waits nor follows, in case the file has been swapped for a pipe or a link.
     pub fn open(path: &Path, write: bool) -> io::Result<File> {
+        let file = Self::open_anything(path, write)?;
+        if file.metadata()?.is_file() { Ok(file) } else { Err(ErrorKind::Unsupported.into()) }
+    }
+
+    fn open_anything(path: &Path, write: bool) -> io::Result<File> {
+        #[cfg(target_os = "linux")]
+        if let Some(opened) = open_directly(path, OFlags::NONBLOCK | if write { OFlags::RDWR } else { OFlags::RDONLY })
+        {
+            return opened;
+        }
         let (dir, name) = locate(path)?;
         let mut options = OpenOptions::new();
         options.read(true).write(write).follow(FollowSymlinks::No).nonblock(true);
-        let file = dir.open_with(name, &options)?;
-        if !file.metadata()?.is_file() {
-            return Err(ErrorKind::Unsupported.into());
-        }
-        Ok(file.into_std())
+        Ok(dir.open_with(name, &options)?.into_std())
     }
 
     /// Fails unless this process may change `path`, or the names in it.
@@ -110,6 +124,10 @@ impl Disk {
 impl Backend for Disk {
     fn create_file(&self, path: &Path) -> Result<File> {
         step()?;
+        #[cfg(target_os = "linux")]
+        if let Some(created) = open_directly(path, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL) {
+            return Ok(created?);
+        }
         let (dir, name) = locate(path)?;
         Ok(dir.open_with(name, OpenOptions::new().read(true).write(true).create_new(true))?.into_std())
     }
@@ -141,7 +159,7 @@ fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     // By its handle, so that a link that takes its place cannot pass the change on to a protected neighbour.
     #[cfg(target_os = "linux")]
     {
-        use rustix::fs::{Mode, OFlags, chmod, openat};
+        use rustix::fs::{Mode, chmod, openat};
         use std::os::fd::AsRawFd;
         let handle = File::from(openat(&dir, name, OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC, Mode::empty())?);
         if handle.metadata()?.is_symlink() {

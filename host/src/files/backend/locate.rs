@@ -17,6 +17,18 @@ pub(super) fn locate(path: &Path) -> io::Result<(Dir, &Path)> {
     }
 }
 
+/// Opens `path` if no name on the way is a link. `None` if only [`locate`] can tell what is wrong.
+#[cfg(target_os = "linux")]
+pub(super) fn open_directly(path: &Path, flags: rustix::fs::OFlags) -> Option<io::Result<std::fs::File>> {
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+    let mode = Mode::from_raw_mode(if flags.contains(OFlags::CREATE) { 0o666 } else { 0 });
+    match openat2(CWD, path, flags | OFlags::NOFOLLOW | OFlags::CLOEXEC, mode, ResolveFlags::NO_SYMLINKS) {
+        Ok(file) => Some(Ok(file.into())),
+        Err(rustix::io::Errno::NOENT) => Some(Err(rustix::io::Errno::NOENT.into())),
+        Err(_) => None,
+    }
+}
+
 pub(super) fn open_folder(folder: &Path) -> io::Result<Dir> {
     #[cfg(target_os = "linux")]
     if let Ok(dir) = open_in_one_call(folder) {

@@ -47,7 +47,36 @@ impl Marks {
 
 /// One text for every spelling of a path. It ends in `/`, so a prefix of it is always a folder above it.
 pub(super) fn key(path: &Path) -> String {
+    plain_key(path).unwrap_or_else(|| folded_key(path))
+}
+
+/// Most paths need no more than small letters. The root counts as a name.
+fn plain_key(path: &Path) -> Option<String> {
+    let text = path.to_str().filter(|text| cfg!(unix) && text.starts_with('/') && text.is_ascii())?;
+    let mut key = ["/", text, "/"].concat();
+    let ends_oddly = |pair: &[u8]| pair[1] == b'/' && matches!(pair[0], b'/' | b'.' | b' ');
+    key.make_ascii_lowercase();
+    (!key.as_bytes()[1..].windows(2).any(ends_oddly)).then_some(key)
+}
+
+fn folded_key(path: &Path) -> String {
     let mut key = String::with_capacity(path.as_os_str().len() + 2);
     path.iter().for_each(|name| key.extend([&fold(&name.to_string_lossy()), "/"]));
     key
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_key_is_the_folded_one() {
+        let mut random = fastrand::Rng::with_seed(22);
+        for _ in 0..20_000 {
+            let path = String::from_iter(
+                (0..random.usize(..8)).filter_map(|_| random.choice(['/', '/', 'a', 'B', '.', ' ', 'É'])),
+            );
+            assert_eq!(key(Path::new(&path)), folded_key(Path::new(&path)), "{path:?}");
+        }
+    }
 }

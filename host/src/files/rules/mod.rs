@@ -57,19 +57,28 @@ impl Rules {
         Self { roots, own_folder: own_folder.map(key), protection, surveyed: Arc::default(), opens_history: false }
     }
 
+    pub fn without_roots(&self) -> Self {
+        Self::new(Vec::new(), None, self.protection.clone())
+    }
+
     /// The most that any grant gives of the real path `path`, which holds no link. Before [`Rules::survey`], it may
     /// be too much for anything but a look.
     pub fn access(&self, path: &Path) -> Access {
-        if self.is_own_state(path) {
+        let key = key(path);
+        if self.protection.key_is_own_state(&key) {
             return Access::None;
         }
         let granted = self.covering(path).map(|root| self.ceiling(root, path).min(root.access)).max();
-        granted.unwrap_or(Access::None).min(if self.in_own_folder(path) { Access::Read } else { Access::Write })
+        granted.unwrap_or(Access::None).min(if self.key_is_in_own_folder(&key) { Access::Read } else { Access::Write })
+    }
+
+    pub fn is_surveyed(&self) -> bool {
+        self.surveyed.get().is_some()
     }
 
     /// Finds what is protected for what it is, once.
     pub fn survey(&self, budget: &Budget) -> Result<()> {
-        if self.surveyed.get().is_some() {
+        if self.is_surveyed() {
             return Ok(());
         }
         let (mut searched, mut glanced) = (Vec::new(), Vec::new());
@@ -103,7 +112,7 @@ impl Rules {
     }
 
     pub fn is_own_state(&self, path: &Path) -> bool {
-        self.protection.is_own_state(path)
+        self.protection.key_is_own_state(&key(path))
     }
 
     #[cfg(target_os = "linux")]
@@ -117,7 +126,11 @@ impl Rules {
     }
 
     pub fn in_own_folder(&self, path: &Path) -> bool {
-        self.own_folder.as_ref().is_some_and(|own| key(path).starts_with(own))
+        self.key_is_in_own_folder(&key(path))
+    }
+
+    fn key_is_in_own_folder(&self, key: &str) -> bool {
+        self.own_folder.as_ref().is_some_and(|own| key.starts_with(own))
     }
 
     pub fn writable_roots(&self) -> Vec<PathBuf> {

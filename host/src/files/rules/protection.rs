@@ -59,9 +59,8 @@ impl Protection {
         }
     }
 
-    pub(super) fn is_own_state(&self, path: &Path) -> bool {
-        let path = key(path);
-        self.own_keys.iter().any(|own| path.starts_with(own))
+    pub(super) fn key_is_own_state(&self, key: &str) -> bool {
+        self.own_keys.iter().any(|own| key.starts_with(own))
     }
 
     /// What is protected in the folders of one call, as they are now.

@@ -1,4 +1,4 @@
-//! Which flavour of the interpreter a command line needs. A running program cannot change to another, so this is
+//! Which flavour and snapshot of the interpreter a command line needs. A running program cannot change to another, so this is
 //! decided from its text before it starts.
 
 use std::collections::VecDeque;
@@ -9,6 +9,7 @@ use wasmtime_wasi::p2::StreamError;
 use super::command::{self, Program};
 use super::needs::{MAX_FILE_BYTES, Need, Reach, Search};
 use super::packages::Request;
+use super::snapshots::{self, Outlook};
 use super::wish::Wish;
 use super::{PythonFlavour, STARTED_WITH};
 use crate::Error;
@@ -33,15 +34,23 @@ enum Start {
     Text(Arc<str>),
 }
 
+pub(super) struct Choice {
+    pub flavour: PythonFlavour,
+    /// For a program that a snapshot may serve.
+    pub outlook: Option<Outlook>,
+}
+
+impl From<PythonFlavour> for Choice {
+    fn from(flavour: PythonFlavour) -> Self {
+        Self { flavour, outlook: None }
+    }
+}
+
 /// If the program comes from stdin, that is read here and `process` gets it back.
-pub(super) async fn flavour(
-    context: &Context,
-    call: &Arc<Call>,
-    process: &mut Process,
-) -> Result<PythonFlavour, Error> {
+pub(super) async fn of(context: &Context, call: &Arc<Call>, process: &mut Process) -> Result<Choice, Error> {
     let line = command::parse(&process.args);
     let start = match line.program {
-        Program::None => return Ok(PythonFlavour::Plain),
+        Program::None => return Ok(PythonFlavour::Plain.into()),
         Program::Script(at) if process.args[at] == "/dev/stdin" => Start::Text(take_stdin(call, process).await?),
         Program::Script(at) => Start::File(path::tidy(&path::join(&process.cwd, &process.args[at]))),
         Program::Module(name) => Start::Module(name),
@@ -68,9 +77,9 @@ pub(super) async fn flavour(
     });
     let found = found.await;
     // The interpreter says what is wrong with a script that cannot be read.
-    let Ok((reach, header)) = found else { return Ok(PythonFlavour::Plain) };
+    let Ok((reach, header)) = found else { return Ok(PythonFlavour::Plain.into()) };
     if reach.is_open_ended {
-        return Ok(PythonFlavour::Data);
+        return Ok(PythonFlavour::Data.into());
     }
 
     let mut flavour = PythonFlavour::Plain;
@@ -82,11 +91,13 @@ pub(super) async fn flavour(
             Need::Standard | Need::Impossible(_) => {}
         }
     }
-    if flavour == PythonFlavour::Data || (others.is_empty() && header.is_empty() && line.with.is_empty()) {
-        return Ok(flavour);
+    let is_decided = flavour == PythonFlavour::Data || (others.is_empty() && header.is_empty() && line.with.is_empty());
+    // With `-m`, the module must not have been imported.
+    let may_have_snapshot = !matches!(start, Start::Module(_)) && snapshots::may_serve(&reach);
+    if is_decided && !may_have_snapshot {
+        return Ok(flavour.into());
     }
 
-    // Only installing a package tells what it needs in turn. The program would install the same.
     let is_in_skill = |file: &String| call.skill_dir.as_ref().is_some_and(|skill| file.starts_with(skill));
     let script = if let Start::File(file) = start { Some(file) } else { None };
     let wish = Wish {
@@ -98,12 +109,16 @@ pub(super) async fn flavour(
         upcoming: reach.outside.keys().cloned().collect(),
         ..Wish::default()
     };
-    let request = Request::new(context.supply(&Pypi, call).await?, context, call, wish);
-    let (packages, is_complete) = request.foresee(&others).await;
-    if reach.changes_path && !is_complete {
-        return Ok(PythonFlavour::Data);
+    if !is_decided {
+        // Only installing a package tells what it needs in turn. The program would install the same.
+        let request = Request::new(context.supply(&Pypi, call).await?, context, call, wish.clone());
+        let (packages, is_complete) = request.foresee(&others).await;
+        if reach.changes_path && !is_complete {
+            return Ok(PythonFlavour::Data.into());
+        }
+        flavour = packages.iter().map(|package| PythonFlavour::of_package(package.name())).fold(flavour, Ord::max);
     }
-    Ok(packages.iter().map(|package| PythonFlavour::of_package(package.name())).fold(flavour, Ord::max))
+    Ok(Choice { flavour, outlook: may_have_snapshot.then_some(Outlook { reach, wish }) })
 }
 
 /// Also gives the program's text if that has a PEP 723 header. The first of `roots` is the working folder.

@@ -10,6 +10,7 @@ mod native;
 mod needs;
 mod packages;
 mod services;
+mod snapshots;
 mod wish;
 
 use std::path::PathBuf;
@@ -64,8 +65,13 @@ impl Runtime for Python {
                     args[at] = locate::script(call, &process.cwd, &args[at]);
                 }
                 process.args = args;
-                let flavour = choice::flavour(context, call, &mut process).await?;
-                interpreter_for(context, call, flavour).await?.run_interpreter(call, process).await
+                let choice = choice::of(context, call, &mut process).await?;
+                let (flavour, interpreter) = interpreter_for(context, call, choice.flavour).await?;
+                let snapshot = match choice.outlook {
+                    Some(outlook) => snapshots::find(context, call, &process, flavour, &interpreter, outlook).await,
+                    None => None,
+                };
+                snapshot.unwrap_or(interpreter).run_interpreter(call, process).await
             }
         }
     }
@@ -110,12 +116,14 @@ impl Cache {
     async fn load(self, flavour: PythonFlavour) -> Result<Compiled, Error> {
         self.build_interpreter(flavour).await?;
         let engine = self.shared.engine()?;
-        let read = move || {
-            let title = flavour.title();
-            self.downloader.events.status(format!("setting up {title}, once (3/3): compiling it for this machine"));
+        let read = move |will_compile| {
+            if will_compile {
+                let title = flavour.title();
+                self.downloader.events.status(format!("setting up {title}, once (3/3): compiling it for this machine"));
+            }
             self.read_interpreter(flavour)
         };
-        engine.load("the Python runtime", interpreter::id(flavour), read).await
+        engine.load_flattened("the Python runtime", interpreter::id(flavour), read).await
     }
 
     /// The smallest interpreter that is there and can do all that `flavour` can.
@@ -124,7 +132,11 @@ impl Cache {
     }
 }
 
-async fn interpreter_for(context: &Context, call: &Call, needed: PythonFlavour) -> Result<Compiled, Error> {
+async fn interpreter_for(
+    context: &Context,
+    call: &Call,
+    needed: PythonFlavour,
+) -> Result<(PythonFlavour, Compiled), Error> {
     let _pause = call.budget.clock.pause();
     let cache = Cache::new(&context.shared, Downloader::of_call(call, context.offline));
     if needed > PythonFlavour::Plain {
@@ -140,7 +152,7 @@ async fn interpreter_for(context: &Context, call: &Call, needed: PythonFlavour) 
             .await
             .unwrap_or_else(|error| Err(Error::Host(format!("setting up Python was cut short: {error}")))),
     };
-    loaded.map_err(|error| noted(call, error))
+    Ok((built.unwrap_or(needed), loaded.map_err(|error| noted(call, error))?))
 }
 
 /// Any interpreter that is there, as the one that runs is.

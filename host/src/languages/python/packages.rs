@@ -111,6 +111,39 @@ impl<'a> Request<'a> {
         (sets.iter().flat_map(|set| versions_in(&set.dir)).collect(), is_complete)
     }
 
+    /// The sets that a program will get that imports `modules`, and those modules that they hold. Nobody is asked, and
+    /// nothing is installed: `None` if that would be needed for a module that is not marked as optional.
+    pub fn already_there<'m>(&self, modules: &[(&'m str, bool)]) -> Option<(Vec<Installed>, Vec<&'m str>)> {
+        let is_allowed = |it: &Requirement| it.is_allowed_by(&self.granted) && it.native_cause().is_none();
+        let at_start = self.at_start.requirements.clone();
+        if !self.at_start.rejected.is_empty() || !at_start.iter().chain(&self.by_pip.requirements).all(is_allowed) {
+            return None;
+        }
+        let (mut sets, mut held) = (Vec::new(), Vec::new());
+        for wanted in [at_start, self.by_pip.requirements.iter().map(Requirement::in_any_version).collect()] {
+            if !wanted.is_empty() {
+                sets.push(self.find(&self.with_granted_extras(&wanted))?);
+            }
+        }
+        for &(module, optional) in modules {
+            let Need::Package(needed) = Need::of(module, &self.candidates()) else { return None };
+            if !needed.is_well_known() {
+                return None;
+            }
+            if !sets.iter().any(|set| has_module(set, module)) {
+                let wanted = [self.with_extras(&needed), self.companions(&needed)].concat();
+                match self.find(&self.with_granted_extras(&wanted)) {
+                    Some(set) => sets.push(set),
+                    None if optional => continue,
+                    None => return None,
+                }
+            }
+            held.push(module);
+        }
+        let versions = Vec::from_iter(sets.iter().filter(|_| sets.len() > 1).flat_map(|set| versions_in(&set.dir)));
+        versions.iter().all(|version| version.agrees_with(&versions)).then_some((sets, held))
+    }
+
     /// The sets in which the command `name` may be, each with what it was installed for.
     ///
     /// Only `uv run --with` and `uvx` lead to a question or a refusal. A command's name alone never does.
@@ -235,13 +268,10 @@ impl<'a> Request<'a> {
 
     /// One interpreter holds one version of a package, so a set that disagrees with those it has is resolved again.
     async fn install(&self, wanted: &[Requirement]) -> Result<Installed, Error> {
-        let is_wanted = |grant: &&Requirement| wanted.iter().any(|it| it.name() == grant.name());
-        let granted_extras = self.granted.iter().filter(|grant| grant.has_extras()).filter(is_wanted);
-        let wanted = &Vec::from_iter(wanted.iter().cloned().chain(granted_extras.map(Requirement::in_any_version)));
-        let set = self.versions.set(wanted);
-        let installed = match self.supply.find(&set).or_else(|| self.prepared(&set)) {
+        let wanted = &self.with_granted_extras(wanted);
+        let installed = match self.find(wanted) {
             Some(installed) => installed,
-            None => self.supply.install(&set).await?,
+            None => self.supply.install(&self.versions.set(wanted)).await?,
         };
         let loaded = self.loaded();
         if versions_in(&installed.dir).iter().all(|version| version.agrees_with(&loaded)) {
@@ -257,6 +287,17 @@ impl<'a> Request<'a> {
             }
             other => other,
         })
+    }
+
+    fn with_granted_extras(&self, wanted: &[Requirement]) -> Vec<Requirement> {
+        let is_wanted = |grant: &&Requirement| wanted.iter().any(|it| it.name() == grant.name());
+        let granted_extras = self.granted.iter().filter(|grant| grant.has_extras()).filter(is_wanted);
+        wanted.iter().cloned().chain(granted_extras.map(Requirement::in_any_version)).collect()
+    }
+
+    fn find(&self, wanted: &[Requirement]) -> Option<Installed> {
+        let set = self.versions.set(wanted);
+        self.supply.find(&set).or_else(|| self.prepared(&set))
     }
 
     /// The packages that `runtime install` has brought, if they will do for `set`.
@@ -291,7 +332,8 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    fn mount(&self, installed: &Installed) -> Result<String, Error> {
+    /// Shows a set to the guest, tells the user what they should know of it, and gives its guest path.
+    pub fn mount(&self, installed: &Installed) -> Result<String, Error> {
         if self.wish.loaded.is_empty() {
             for reason in &self.declared.rejected {
                 self.call.events.status(format!("passing over a declaration of packages: {reason}"));

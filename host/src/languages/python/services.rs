@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::bytecode;
+use super::needs::Need;
 use super::packages::Request;
 use crate::Error;
+use crate::files::pace::paced;
 use crate::languages::registry::{Answer, no_service};
 use crate::languages::{Context, imports, noted};
 use crate::packages::pypi::Pypi;
@@ -25,9 +27,7 @@ pub(crate) async fn answer(context: &Context, call: &Arc<Call>, topic: &str, pay
     }
     let text = String::from_utf8_lossy(&payload);
     match topic {
-        "search" if !imports::is_guarded(call) => return Ok(b"unguarded".into()),
-        "search" if imports::is_shared(call, &text) => return Ok(b"shared".into()),
-        "search" => return Ok(b"trusted".into()),
+        "search" => return search(call, text.into_owned()).await,
         "passed-over" => {
             imports::note_passed_over(call, &text);
             return Ok(Vec::new());
@@ -43,4 +43,18 @@ pub(crate) async fn answer(context: &Context, call: &Arc<Call>, topic: &str, pay
         _ => Err(no_service(topic)),
     };
     answer.map(String::into_bytes).map_err(|error| noted(call, error))
+}
+
+/// How far `folder` is trusted. On further lines, its entries that are named like modules of the standard library.
+async fn search(call: &Arc<Call>, folder: String) -> Answer {
+    let verdict = match imports::is_guarded(call) {
+        false => "unguarded",
+        true if imports::is_shared(call, &folder) => "shared",
+        true => "trusted",
+    };
+    let lister = call.clone();
+    let entries = paced(move || lister.files.list(&folder)).await.unwrap_or_default();
+    let names = entries.iter().map(|(name, _)| name.as_str());
+    let namesakes = names.filter(|name| name.starts_with('_') || Need::is_standard(name.trim_end_matches(".py")));
+    Ok(Vec::from_iter([verdict].into_iter().chain(namesakes)).join("\n").into_bytes())
 }

@@ -11,7 +11,7 @@ use crate::sandbox::Call;
 const PIP_RECORD: &str = ".cache/pip-installed.jsonl";
 
 /// What an interpreter says of itself: `_ask` in `runtimes/python/_wasm_skill/installs.py`. None of it grants anything.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Wish {
     /// The guest path of the main script.

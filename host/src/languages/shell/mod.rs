@@ -1,5 +1,6 @@
 //! The shell: bash and its common tools as one component. Its source is `runtimes/shell`.
 
+mod plain;
 pub(super) mod prepare;
 mod scan;
 mod wants;
@@ -61,7 +62,10 @@ impl Runtime for Shell {
     }
 
     async fn launch(&self, context: &Context, call: &Arc<Call>, process: Process) -> Result<u8, Error> {
-        embedded::run("the shell", COMPONENT, context, call, process).await
+        match plain::words(&process) {
+            Some(words) => plain::run(call, &process, words).await,
+            None => embedded::run("the shell", COMPONENT, context, call, process).await,
+        }
     }
 
     /// `confined` lists the tools in whose place the user has granted the host's own.

@@ -13,6 +13,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use url::Url;
 
+use crate::error::root_cause;
 use crate::{Error, tls};
 
 const MAX_DOCUMENT_BYTES: usize = 1 << 20;
@@ -140,8 +141,7 @@ async fn fetch(address: &str) -> Result<Value, Error> {
         Ok::<_, Box<dyn std::error::Error + Send + Sync>>(serde_json::from_slice(&body.to_bytes())?)
     };
     read.await.map_err(|cause| {
-        let deepest = std::iter::successors(Some(&*cause as &dyn std::error::Error), |error| error.source()).last();
-        let message = format!("cannot read {address}: {}", deepest.map(ToString::to_string).unwrap_or_default());
+        let message = format!("cannot read {address}: {}", root_cause(&*cause));
         Error::Network { message, cause }
     })
 }

@@ -1,4 +1,4 @@
-//! Compiled code on disk.
+//! Compiled code and images of memory on disk.
 //!
 //! Loading native code trusts it, so each entry has a seal: its hash, and the size, inode and times that it had
 //! when that hash was last checked. Hashing tens of megabytes at every start would cost more than the call.
@@ -8,28 +8,53 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use wasmtime::Module;
 use wasmtime::component::Component;
 
 use crate::Error;
 use crate::storage::{create_private_dir, write_atomically};
 
-/// Past this many bytes, the entries that were compiled longest ago are deleted.
-const MAX_BYTES: u64 = 2 << 30;
 /// No entry counts for less, which bounds their number.
 const LEAST_BYTES: u64 = 512 << 10;
 
+pub(super) trait Artifact: Sized {
+    fn to_bytes(&self) -> wasmtime::Result<Vec<u8>>;
+
+    /// # Safety
+    /// `file` holds what `to_bytes` gave, and never changes.
+    unsafe fn map(engine: &wasmtime::Engine, file: &Path) -> wasmtime::Result<Self>;
+}
+
+macro_rules! artifacts {
+    ($($kind:ty),*) => {$(
+        impl Artifact for $kind {
+            fn to_bytes(&self) -> wasmtime::Result<Vec<u8>> {
+                self.serialize()
+            }
+
+            unsafe fn map(engine: &wasmtime::Engine, file: &Path) -> wasmtime::Result<Self> {
+                // SAFETY: the caller promises what this asks for.
+                unsafe { Self::deserialize_file(engine, file) }
+            }
+        }
+    )*};
+}
+
+artifacts!(Component, Module);
+
 pub(super) struct Cache {
     dir: PathBuf,
+    max_bytes: u64,
     engine: wasmtime::Engine,
     /// Differs between engine versions, settings and processors.
     engine_id: u64,
 }
 
 impl Cache {
-    pub fn new(cache_dir: &Path, engine: &wasmtime::Engine) -> Self {
+    pub fn new(dir: PathBuf, engine: &wasmtime::Engine, max_bytes: u64) -> Self {
         let mut hasher = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut hasher);
-        Self { dir: cache_dir.join("compiled"), engine: engine.clone(), engine_id: hasher.finish() }
+        Self { dir, max_bytes, engine: engine.clone(), engine_id: hasher.finish() }
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -40,29 +65,33 @@ impl Cache {
         self.dir.join(format!("{key}-{:016x}.cwasm", self.engine_id))
     }
 
-    pub fn get_or_compile(
+    pub fn is_writable(&self) -> bool {
+        create_private_dir(&self.dir).and_then(|()| tempfile::tempfile_in(&self.dir)).is_ok()
+    }
+
+    pub fn get_or_compile<T: Artifact>(
         &self,
         key: &str,
-        compile: impl FnOnce() -> Result<Component, Error>,
-    ) -> Result<Component, Error> {
+        compile: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let entry = self.entry(key);
-        if let Some(component) = self.get(&entry) {
+        if let Some(component) = self.get(key) {
             return Ok(component);
         }
         // The lock only saves work: entries appear whole, so the cache is safe without it.
         let _lock = self.lock(&entry);
-        if let Some(component) = self.get(&entry) {
+        if let Some(component) = self.get(key) {
             return Ok(component);
         }
         let component = compile().inspect_err(|_| {
             // Eviction finds a lock only by its entry.
             let _ = fs::remove_file(entry.with_extension("lock"));
         })?;
-        if let Err(error) = self.put(&entry, &component) {
+        if let Err(error) = self.put(key, &component) {
             tracing::warn!("cannot keep compiled code in {}: {error}; set WASM_SKILL_CACHE", self.dir.display());
         }
         // Mapped from the file, it takes no memory while nothing runs it.
-        Ok(self.get(&entry).unwrap_or(component))
+        Ok(self.get(key).unwrap_or(component))
     }
 
     fn lock(&self, entry: &Path) -> io::Result<File> {
@@ -72,7 +101,8 @@ impl Cache {
         Ok(file)
     }
 
-    fn get(&self, entry: &Path) -> Option<Component> {
+    pub fn get<T: Artifact>(&self, key: &str) -> Option<T> {
+        let entry = &self.entry(key);
         let seal = fs::read_to_string(entry.with_extension("seal")).ok()?;
         let (hash, checked) = seal.split_once(' ')?;
         if checked != stamp(entry).ok()? && hash != self.seal_if(entry, |found| found == hash).ok()? {
@@ -80,11 +110,12 @@ impl Cache {
         }
         // SAFETY: `put` wrote this file from this engine's own output, as its seal has just confirmed. No guest can
         // reach the cache, and an entry is replaced by renaming, so the mapped bytes never change.
-        unsafe { Component::deserialize_file(&self.engine, entry) }.ok()
+        unsafe { T::map(&self.engine, entry) }.ok()
     }
 
-    fn put(&self, entry: &Path, component: &Component) -> io::Result<()> {
-        let code = component.serialize().map_err(io::Error::other)?;
+    pub fn put(&self, key: &str, artifact: &impl Artifact) -> io::Result<()> {
+        let entry = &self.entry(key);
+        let code = artifact.to_bytes().map_err(io::Error::other)?;
         self.evict(code.len() as u64)?;
         write_atomically(entry, &code)?;
         let written = blake3::hash(&code).to_hex();
@@ -114,7 +145,7 @@ impl Cache {
         let mut total = needed;
         for (_, size, path) in entries {
             total += size.max(LEAST_BYTES);
-            if total > MAX_BYTES {
+            if total > self.max_bytes {
                 for part in ["seal", "cwasm", "lock"] {
                     // Another process may be evicting too.
                     let _ = fs::remove_file(path.with_extension(part));

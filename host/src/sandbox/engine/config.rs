@@ -2,6 +2,7 @@
 
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
+use super::cleaner::MAX_WAITING;
 use crate::sandbox::process::MAX_GUESTS;
 
 const MIB: usize = 1 << 20;
@@ -34,7 +35,7 @@ fn common() -> Config {
 
 /// Room for every call to run as many guests as it may, so that no call waits for a slot that another holds.
 fn pool(concurrent_calls: u32) -> PoolingAllocationConfig {
-    let guests = concurrent_calls.saturating_mul(MAX_GUESTS);
+    let guests = concurrent_calls.saturating_mul(MAX_GUESTS).saturating_add(MAX_WAITING);
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(guests)
         .total_stacks(guests)

@@ -1,8 +1,11 @@
 //! The Wasm engine: set up once per host, on first need.
 
 mod cache;
+mod cleaner;
 mod compilations;
 mod config;
+pub(super) mod flatten;
+mod images;
 mod ticker;
 pub(super) mod weight;
 
@@ -14,20 +17,29 @@ use parking_lot::Mutex;
 use wasmtime::component::{Component, InstancePre, Linker};
 
 use self::cache::Cache;
+use self::cleaner::Cleaner;
 use self::compilations::Compilations;
 pub(super) use self::config::MAX_DEPTH;
+pub(crate) use self::images::Image;
 use self::ticker::Ticker;
-use super::guest::{self, Guest};
+use super::guest::{self, Occupant};
 use crate::Error;
 
 /// How many compiled guests stay in memory while nothing uses them.
 const KEPT_IN_MEMORY: usize = 64;
+/// Past these, a cache's oldest entries are deleted.
+const MAX_CODE_BYTES: u64 = 2 << 30;
+const MAX_IMAGE_BYTES: u64 = 1 << 30;
 
 /// Compiles guests and keeps them ready to instantiate.
 pub(crate) struct Engine {
     ticker: Arc<Ticker>,
-    linker: Linker<Guest>,
+    cleaner: Cleaner,
+    linker: Linker<Occupant>,
     cache: Cache,
+    /// Apart from the code, which takes far longer to make again.
+    images: Cache,
+    making_image: tokio::sync::Mutex<()>,
     loaded: Mutex<HashMap<String, Slot>>,
     compilations: Compilations,
 }
@@ -47,8 +59,11 @@ pub(super) struct Source {
 /// A guest that is compiled and linked. Cloning is cheap.
 #[derive(Clone)]
 pub(crate) struct Compiled {
-    pub(super) pre: InstancePre<Guest>,
+    pub(super) pre: InstancePre<Occupant>,
     pub(super) ticker: Arc<Ticker>,
+    pub(super) cleaner: Cleaner,
+    /// The size of its memory's image, if it has one of its own.
+    pub image_bytes: u64,
 }
 
 impl Engine {
@@ -57,8 +72,11 @@ impl Engine {
         let engine = config::engine(concurrent_calls).map_err(failed)?;
         Ok(Self {
             ticker: Arc::new(Ticker::start(&engine).map_err(Error::io("start the engine's timer"))?),
+            cleaner: Cleaner::new(),
             linker: guest::linker(&engine).map_err(failed)?,
-            cache: Cache::new(cache_dir, &engine),
+            cache: Cache::new(cache_dir.join("compiled"), &engine, MAX_CODE_BYTES),
+            images: Cache::new(cache_dir.join("images"), &engine, MAX_IMAGE_BYTES),
+            making_image: tokio::sync::Mutex::default(),
             loaded: Mutex::default(),
             compilations: Compilations::new(concurrent_calls as usize),
         })
@@ -84,17 +102,28 @@ impl Engine {
         key: &str,
         source: impl FnOnce() -> Result<Source, Error> + Send + 'static,
     ) -> Result<Compiled, Error> {
+        let (own_name, own_key) = (name.to_owned(), key.to_owned());
+        self.fill(name, key, move |engine| engine.link(&own_name, &own_key, source)).await
+    }
+
+    /// What is in memory as `key`, or else what `link` gives on a thread of its own.
+    async fn fill(
+        self: &Arc<Self>,
+        name: &str,
+        key: &str,
+        link: impl FnOnce(&Self) -> Result<Compiled, Error> + Send + 'static,
+    ) -> Result<Compiled, Error> {
         let mut slot = self.slot(key).lock_owned().await;
         if let Some(compiled) = &*slot {
             return Ok(compiled.clone());
         }
-        let (engine, owned_name, key) = (self.clone(), name.to_owned(), key.to_owned());
+        let engine = self.clone();
         let ((sender, receiver), runtime) = (tokio::sync::oneshot::channel(), tokio::runtime::Handle::current());
         let span = tracing::Span::current();
         // Not one of the runtime's threads: it would wait for a compilation that was given up before it shuts down.
         let thread = std::thread::Builder::new().name("wasm-skill-load".into()).spawn(move || {
             let (_for_event_handlers, _span) = (runtime.enter(), span.enter());
-            let result = engine.link(&owned_name, &key, source);
+            let result = link(&engine);
             *slot = result.as_ref().ok().cloned();
             drop((slot, engine));
             let _ = sender.send(result);
@@ -141,6 +170,10 @@ impl Engine {
                  rebuild it against those"
             ))
         })?;
-        Ok(Compiled { pre, ticker: self.ticker.clone() })
+        Ok(self.ready(pre, 0))
+    }
+
+    fn ready(&self, pre: InstancePre<Occupant>, image_bytes: u64) -> Compiled {
+        Compiled { pre, ticker: self.ticker.clone(), cleaner: self.cleaner.clone(), image_bytes }
     }
 }

@@ -10,6 +10,7 @@ mod keyvalue;
 mod locks;
 mod memory;
 mod modes;
+mod occupant;
 mod process;
 mod report;
 mod requests;
@@ -29,6 +30,7 @@ use wasmtime_wasi::p2::bindings::filesystem::{preopens, types};
 use wasmtime_wasi::{HostMonotonicClock, I32Exit, WasiCtx, WasiCtxView, WasiView};
 
 use self::bindings::wasm_skill::skill0_1_0::types::Failure;
+pub(crate) use self::occupant::Occupant;
 pub(super) use self::streams::BrokenPipe;
 use super::process::Sharer;
 use super::{Call, Process, preview1};
@@ -134,25 +136,25 @@ impl WasiView for Guest {
 }
 
 /// Everything that a guest can import.
-pub(super) fn linker(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<Guest>> {
+pub(super) fn linker(engine: &wasmtime::Engine) -> wasmtime::Result<Linker<Occupant>> {
     type Own = HasSelf<Guest>;
-    let mut linker = Linker::new(engine);
+    let mut linker = Linker::<Occupant>::new(engine);
     // Ours replace the stock interfaces below. The stock ones have no folder and no stream to give away.
     wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
     linker.allow_shadowing(true);
-    types::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
-    preopens::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
-    wasi_cli::environment::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
-    wasi_cli::stdin::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
-    wasi_cli::stdout::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
-    wasi_cli::stderr::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
+    types::add_to_linker::<_, Own>(&mut linker, |guest| &mut **guest)?;
+    preopens::add_to_linker::<_, Own>(&mut linker, |guest| &mut **guest)?;
+    wasi_cli::environment::add_to_linker::<_, Own>(&mut linker, |guest| &mut **guest)?;
+    wasi_cli::stdin::add_to_linker::<_, Own>(&mut linker, |guest| &mut **guest)?;
+    wasi_cli::stdout::add_to_linker::<_, Own>(&mut linker, |guest| &mut **guest)?;
+    wasi_cli::stderr::add_to_linker::<_, Own>(&mut linker, |guest| &mut **guest)?;
     wasi_http::add_to_linker(&mut linker)?;
     wasi_config::add_to_linker(&mut linker)?;
     wasi_logging::add_to_linker(&mut linker)?;
     keyvalue::add_to_linker(&mut linker)?;
     whole_files::add_to_linker(&mut linker)?;
-    bindings::Interpreter::add_to_linker::<_, Own>(&mut linker, |guest| guest)?;
-    let exit = |_: wasmtime::StoreContextMut<Guest>, (status,): (u32,)| Err::<(), _>(I32Exit(status as i32).into());
+    bindings::Interpreter::add_to_linker::<_, Own>(&mut linker, |guest| &mut **guest)?;
+    let exit = |_: wasmtime::StoreContextMut<Occupant>, (status,): (u32,)| Err::<(), _>(I32Exit(status as i32).into());
     linker.instance(preview1::EXIT.0)?.func_wrap(preview1::EXIT.1, exit)?;
     Ok(linker)
 }

@@ -4,7 +4,7 @@ use super::bindings::wasm_skill::skill0_1_0::process::{self, Command, Finished, 
 use super::{Failure, Guest, answer};
 use crate::files::path;
 use crate::sandbox::Program;
-use crate::sandbox::process::{Channel, Descriptors, Fate, spawn};
+use crate::sandbox::process::Channel;
 use crate::sandbox::stdio::{Sink, Source};
 
 impl process::Host for Guest {
@@ -27,17 +27,7 @@ impl process::Host for Guest {
         let args = std::iter::once(command.program).chain(command.args).collect();
         let env = command.env.unwrap_or_else(|| parent.env.clone());
         let cwd = command.cwd.map_or_else(|| parent.cwd.clone(), |cwd| path::join(&parent.cwd, &cwd));
-        let status = async {
-            let (_, child) = spawn(call, parent, args, env, cwd, Descriptors::standard(&call.budget, channels)).await?;
-            let _waiting = parent.life.waiting();
-            child.ending().await;
-            match child.take_fate() {
-                Some(Fate::Exited(status)) => Ok(status),
-                Some(Fate::Failed(error)) => Err(error),
-                // Only together with this guest.
-                Some(Fate::Killed(_)) | None => Ok(137),
-            }
-        };
+        let status = parent.run_child(call, args, env, cwd, channels);
         answer(status.await.map(|status| Finished { status, stdout: out.take(), stderr: err.take() }))
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use wasmtime::StoreContextMut;
 use wasmtime::component::{ComponentType, Linker, Lower};
 
-use super::Guest;
+use super::{Guest, Occupant};
 use crate::policy::{Need, Refusal};
 
 /// The drafts differ only in their names.
@@ -27,13 +27,13 @@ enum Fault {
     Io(String),
 }
 
-pub(super) fn add_to_linker(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+pub(super) fn add_to_linker(linker: &mut Linker<Occupant>) -> wasmtime::Result<()> {
     for name in NAMES {
         let mut instance = linker.instance(name)?;
-        instance.func_wrap("get", |store: StoreContextMut<Guest>, (key,): (String,)| {
+        instance.func_wrap("get", |store: StoreContextMut<Occupant>, (key,): (String,)| {
             Ok((Ok::<_, Fault>(store.data().setting(key)),))
         })?;
-        instance.func_wrap("get-all", |store: StoreContextMut<Guest>, ()| {
+        instance.func_wrap("get-all", |store: StoreContextMut<Occupant>, ()| {
             Ok((Ok::<_, Fault>(Vec::from_iter(store.data().settings())),))
         })?;
     }

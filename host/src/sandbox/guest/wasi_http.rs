@@ -10,7 +10,7 @@ use wasmtime::component::{Linker, Resource};
 use wasmtime_wasi_http::p2::bindings::http::types::{HostOutgoingRequest, Method, OutgoingRequest};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpCtx, WasiHttpCtxView, WasiHttpHooks, WasiHttpView};
 
-use super::Guest;
+use super::{Guest, Occupant};
 use crate::net::{self, Fault};
 use crate::policy::Stop;
 use crate::sandbox::Call;
@@ -44,10 +44,10 @@ impl WasiHttpView for Guest {
 }
 
 /// `linker` must allow shadowing.
-pub(super) fn add_to_linker(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+pub(super) fn add_to_linker(linker: &mut Linker<Occupant>) -> wasmtime::Result<()> {
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)?;
     // The stock function keeps a method of any length.
-    let set_method = |mut store: StoreContextMut<Guest>, (request, method): (Resource<OutgoingRequest>, Method)| {
+    let set_method = |mut store: StoreContextMut<Occupant>, (request, method): (Resource<OutgoingRequest>, Method)| {
         if matches!(&method, Method::Other(name) if name.len() > MAX_METHOD_BYTES) {
             return Ok((Err(()),));
         }

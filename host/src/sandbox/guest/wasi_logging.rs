@@ -3,7 +3,7 @@
 use wasmtime::StoreContextMut;
 use wasmtime::component::{ComponentType, Lift, Linker};
 
-use super::Guest;
+use super::Occupant;
 use super::bindings::wasm_skill::skill0_1_0::report::{self, Host};
 
 #[derive(Clone, Copy, ComponentType, Lift)]
@@ -25,14 +25,17 @@ enum Level {
     Critical,
 }
 
-pub(super) fn add_to_linker(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+pub(super) fn add_to_linker(linker: &mut Linker<Occupant>) -> wasmtime::Result<()> {
     for name in ["wasi:logging/logging", "wasi:logging/logging@0.1.0-draft"] {
         linker.instance(name)?.func_wrap("log", log)?;
     }
     Ok(())
 }
 
-fn log(mut store: StoreContextMut<Guest>, (level, context, message): (Level, String, String)) -> wasmtime::Result<()> {
+fn log(
+    mut store: StoreContextMut<Occupant>,
+    (level, context, message): (Level, String, String),
+) -> wasmtime::Result<()> {
     let level = match level {
         Level::Trace | Level::Debug => report::Level::Debug,
         Level::Info => report::Level::Info,

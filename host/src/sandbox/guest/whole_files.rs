@@ -2,7 +2,7 @@
 
 use wasmtime::component::{HasSelf, Linker};
 
-use super::Guest;
+use super::{Guest, Occupant};
 use crate::Error;
 use crate::files::{FileError, Files, Kind, path};
 use crate::sandbox::blocking;
@@ -13,8 +13,8 @@ mod bindings {
 
 type Answer<T> = wasmtime::Result<Result<T, String>>;
 
-pub(super) fn add_to_linker(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
-    bindings::Imports::add_to_linker::<_, HasSelf<Guest>>(linker, |guest| guest)
+pub(super) fn add_to_linker(linker: &mut Linker<Occupant>) -> wasmtime::Result<()> {
+    bindings::Imports::add_to_linker::<_, HasSelf<Guest>>(linker, |guest| &mut **guest)
 }
 
 impl Guest {

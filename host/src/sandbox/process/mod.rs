@@ -19,6 +19,8 @@ pub(super) use self::family::{MAX_GUESTS, spawn};
 pub(super) use self::life::{Fate, Life};
 pub(super) use self::pipe::pipe;
 pub(super) use self::shared_file::{SharedFile, Sharer};
+use super::Call;
+use crate::Error;
 
 /// What one guest or program starts with. A clone is the same process.
 #[derive(Clone)]
@@ -45,6 +47,26 @@ impl Process {
         Self {
             life: Arc::new(Life::of_helper()),
             ..Self::first(vec![name.into()], Vec::new(), "/".into(), descriptors)
+        }
+    }
+
+    /// Runs a child with these standard streams to its end.
+    pub async fn run_child(
+        &self,
+        call: &Arc<Call>,
+        args: Vec<String>,
+        env: Vec<(String, String)>,
+        cwd: String,
+        channels: [Channel; 3],
+    ) -> Result<u8, Error> {
+        let (_, child) = spawn(call, self, args, env, cwd, Descriptors::standard(&call.budget, channels)).await?;
+        let _waiting = self.life.waiting();
+        child.ending().await;
+        match child.take_fate() {
+            Some(Fate::Exited(status)) => Ok(status),
+            Some(Fate::Failed(error)) => Err(error),
+            // Only together with this process.
+            Some(Fate::Killed(_)) | None => Ok(137),
         }
     }
 

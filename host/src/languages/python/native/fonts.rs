@@ -1,5 +1,7 @@
 //! Fonts for charts and pictures, where scripts look for the system's.
 
+use std::path::PathBuf;
+
 use super::{ending, open};
 use crate::Error;
 use crate::languages::Context;
@@ -13,7 +15,7 @@ const MOUNTS: [(&str, &str); 2] = [("system", "/usr/share/fonts"), ("local", "/u
 
 /// A folder that the user has granted stays as it is.
 pub(in crate::languages::python) async fn mount(context: &Context, call: &Call) -> Result<(), Error> {
-    let cached = context.shared.cache_dir.join("python/fonts").join(&blake3::hash(ending(ARCHIVE)).to_hex()[..24]);
+    let cached = folder(context);
     if !cached.is_dir()
         && let Some(staging) = Staging::begin(&cached, &call.events).await?
     {
@@ -31,4 +33,16 @@ pub(in crate::languages::python) async fn mount(context: &Context, call: &Call) 
         }
     }
     Ok(())
+}
+
+/// The folder of the fonts that [`mount`] has given `call`, unless it sees others.
+pub(in crate::languages::python) fn if_only_ours(context: &Context, call: &Call) -> Option<PathBuf> {
+    let cached = folder(context).canonicalize().ok()?;
+    let is_ours =
+        |(_, guest_path): &(&str, &str)| call.files.host_path(guest_path).is_none_or(|it| it.starts_with(&cached));
+    MOUNTS.iter().all(is_ours).then_some(cached)
+}
+
+fn folder(context: &Context) -> PathBuf {
+    context.shared.cache_dir.join("python/fonts").join(&blake3::hash(ending(ARCHIVE)).to_hex()[..24])
 }

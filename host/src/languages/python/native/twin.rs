@@ -8,7 +8,9 @@ use std::convert::Infallible;
 
 use wasm_encoder::reencode::{self, Reencode};
 use wasm_encoder::{AbstractHeapType, Encode, Instruction, SectionId};
-use wasmparser::{BinaryReader, Operator, Parser};
+use wasmparser::{Operator, Parser};
+
+use crate::sandbox::sections;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Sections<'a> = Vec<(u8, &'a [u8])>;
@@ -97,16 +99,6 @@ impl Reencode for WithoutExceptions {
             other => reencode::utils::instruction(self, other)?,
         })
     }
-}
-
-fn sections(binary: &[u8]) -> Result<Sections<'_>> {
-    let (mut reader, mut sections) = (BinaryReader::new(binary, 0), Vec::new());
-    reader.read_bytes(HEADER_BYTES)?;
-    while !reader.eof() {
-        let (id, length) = (reader.read_u8()?, reader.read_var_u32()?);
-        sections.push((id, reader.read_bytes(length as usize)?));
-    }
-    Ok(sections)
 }
 
 fn find<'a>(sections: &Sections<'a>, wanted: u8) -> Option<&'a [u8]> {

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use super::{Need, lines};
 use crate::files::{FileError, Files, Kind, path};
+use crate::languages::python::snapshots;
 
 const MAX_FILES: usize = 500;
 pub(in crate::languages::python) const MAX_FILE_BYTES: u64 = 2 << 20;
@@ -44,6 +45,7 @@ struct Summary {
     imports: BTreeMap<String, bool>,
     is_open_ended: bool,
     changes_path: bool,
+    acts_before_imports: bool,
 }
 
 #[derive(Default)]
@@ -54,6 +56,8 @@ pub(in crate::languages::python) struct Reach {
     pub is_open_ended: bool,
     /// Whether it may import its own modules from folders that were not searched.
     pub changes_path: bool,
+    /// Whether it may change what a package finds when it is imported.
+    pub acts_before_imports: bool,
 }
 
 pub(in crate::languages::python) struct Search<'a> {
@@ -104,6 +108,7 @@ impl<'a> Search<'a> {
         self.bytes += source.len();
         self.reach.is_open_ended |= summary.is_open_ended || summary.imports.len() > 10 * MAX_FILES;
         self.reach.changes_path |= summary.changes_path;
+        self.reach.acts_before_imports |= summary.acts_before_imports;
         for (name, is_optional) in &summary.imports {
             if !self.reach.is_open_ended {
                 self.import(name, folder, optional || *is_optional);
@@ -203,7 +208,7 @@ impl Summary {
     }
 
     fn read(source: &str) -> Self {
-        let mut summary = Self::default();
+        let mut summary = Self { acts_before_imports: snapshots::is_disturbed_by(source), ..Self::default() };
         for line in lines::of(&source.replace("\r\n", "\n").replace('\r', "\n")) {
             for (module, members) in line.imports() {
                 let dot = if module.ends_with('.') { "" } else { "." };

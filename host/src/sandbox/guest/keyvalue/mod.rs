@@ -10,7 +10,7 @@ use wasmtime::component::{
 };
 
 use self::bucket::Bucket;
-use super::Guest;
+use super::{Guest, Occupant};
 use crate::files::FileError;
 use crate::policy::Share;
 
@@ -54,7 +54,7 @@ enum SwapFault {
     Outdated(Resource<Swap>),
 }
 
-pub(super) fn add_to_linker(linker: &mut Linker<Guest>) -> wasmtime::Result<()> {
+pub(super) fn add_to_linker(linker: &mut Linker<Occupant>) -> wasmtime::Result<()> {
     let mut store = linker.instance("wasi:keyvalue/store@0.2.0-draft")?;
     add_store(&mut store)?;
     add(&mut store, "[method]bucket.list-keys", |guest, (bucket, cursor): (Handle, Option<u64>)| {
@@ -84,7 +84,7 @@ pub(super) fn add_to_linker(linker: &mut Linker<Guest>) -> wasmtime::Result<()> 
     add_batch(&mut linker.instance("wasi:keyvalue/batch@0.2.0-draft2")?)
 }
 
-fn add_store(store: &mut LinkerInstance<Guest>) -> wasmtime::Result<()> {
+fn add_store(store: &mut LinkerInstance<Occupant>) -> wasmtime::Result<()> {
     add_resource::<Bucket>(store, "bucket")?;
     add(store, "open", |guest, (name,): (String,)| {
         let bucket = guest.table.push(Bucket::new(guest.call.clone(), &name))?;
@@ -108,7 +108,7 @@ fn add_store(store: &mut LinkerInstance<Guest>) -> wasmtime::Result<()> {
     })
 }
 
-fn add_batch(batch: &mut LinkerInstance<Guest>) -> wasmtime::Result<()> {
+fn add_batch(batch: &mut LinkerInstance<Occupant>) -> wasmtime::Result<()> {
     add(batch, "get-many", |guest, (bucket, keys): (Handle, Vec<String>)| {
         let bucket = guest.table.get(&bucket)?.clone();
         Ok(async move { bucket.read(move |bucket| bucket.get_many(keys)).await })
@@ -123,7 +123,7 @@ fn add_batch(batch: &mut LinkerInstance<Guest>) -> wasmtime::Result<()> {
     })
 }
 
-fn add_increment<N>(atomics: &mut LinkerInstance<Guest>) -> wasmtime::Result<()>
+fn add_increment<N>(atomics: &mut LinkerInstance<Occupant>) -> wasmtime::Result<()>
 where
     N: Into<i128> + TryFrom<i128> + Lift + Lower + Send + 'static,
 {
@@ -133,7 +133,7 @@ where
     })
 }
 
-fn add_swap(atomics: &mut LinkerInstance<Guest>) -> wasmtime::Result<()> {
+fn add_swap(atomics: &mut LinkerInstance<Occupant>) -> wasmtime::Result<()> {
     add_resource::<Swap>(atomics, "cas")?;
     atomics.func_wrap_async("[static]cas.new", |mut store, (bucket, key): (Handle, String)| {
         Box::new(async move {
@@ -177,7 +177,7 @@ impl Guest {
     }
 }
 
-fn add_resource<T: 'static>(instance: &mut LinkerInstance<Guest>, name: &str) -> wasmtime::Result<()> {
+fn add_resource<T: 'static>(instance: &mut LinkerInstance<Occupant>, name: &str) -> wasmtime::Result<()> {
     instance.resource(name, ResourceType::host::<T>(), |mut store, number| {
         Ok(store.data_mut().table.delete(Resource::<T>::new_own(number)).map(drop)?)
     })
@@ -185,7 +185,7 @@ fn add_resource<T: 'static>(instance: &mut LinkerInstance<Guest>, name: &str) ->
 
 /// Adds a function that first takes what it needs from the guest, and then works without it.
 fn add<Params, Work, T>(
-    instance: &mut LinkerInstance<Guest>,
+    instance: &mut LinkerInstance<Occupant>,
     name: &str,
     begin: fn(&mut Guest, Params) -> wasmtime::Result<Work>,
 ) -> wasmtime::Result<()>
@@ -194,7 +194,7 @@ where
     Work: Future<Output = Result<T, FileError>> + Send + 'static,
     T: Lower + 'static,
 {
-    instance.func_wrap_async(name, move |mut store: StoreContextMut<Guest>, params| -> Later<(Result<T, Fault>,)> {
+    instance.func_wrap_async(name, move |mut store: StoreContextMut<Occupant>, params| -> Later<(Result<T, Fault>,)> {
         let work = begin(store.data_mut(), params);
         Box::new(async { Ok((answer(work?.await)?,)) })
     })

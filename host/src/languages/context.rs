@@ -1,11 +1,12 @@
 //! What runtimes get from the host and the session.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
+use super::python::Attempts;
 use super::survey::decide_bare_names;
 use crate::Error;
 use crate::packages::{Packages, Registry, Supply};
@@ -42,8 +43,7 @@ pub(crate) struct Context {
     /// Whether downloads are forbidden.
     pub offline: bool,
     pub packages: Packages,
-    /// The keys of the snapshots that this session has set out to make.
-    pub snapshots_tried: Mutex<HashSet<String>>,
+    pub snapshots: Mutex<Attempts>,
     /// By skill folder: the stamp of its content, and the session's bare names as that content decides them.
     bare_names: Mutex<HashMap<PathBuf, (u64, PackageGrants)>>,
 }
@@ -51,7 +51,7 @@ pub(crate) struct Context {
 impl Context {
     pub fn new(shared: Arc<Shared>, offline: bool) -> Self {
         let packages = Packages::new(shared.cache_dir.clone(), offline);
-        Self { shared, offline, packages, snapshots_tried: Mutex::default(), bare_names: Mutex::default() }
+        Self { shared, offline, packages, snapshots: Mutex::default(), bare_names: Mutex::default() }
     }
 
     /// The package service, as `call` may use it.

@@ -9,8 +9,9 @@ use crate::sandbox::Call;
 /// The script that `given` means for a guest in `cwd`: the skill's own, or else `given` unchanged.
 pub(super) fn script(call: &Call, cwd: &str, given: &str) -> String {
     // After `cd ~/.claude/skills/NAME`, only the whole path shows that a script of the skill is meant.
-    let own = in_skill(call, cwd, given).or_else(|| in_skill(call, cwd, &path::tidy(&path::join(cwd, given))));
     let whole = path::join(cwd, given);
+    let tidy = Some(path::tidy(&whole)).filter(|tidy| tidy != given);
+    let own = in_skill(call, cwd, given).or_else(|| in_skill(call, cwd, &tidy?));
     let borrowed = || call.files.borrowed(&whole).filter(|_| call.files.stat_in_place(&whole, true).is_err());
     own.or_else(borrowed).unwrap_or_else(|| given.to_owned())
 }

@@ -67,7 +67,7 @@ pub(crate) struct Call {
 }
 
 impl Call {
-    /// A call for the host's own work. It has no grants, and of this one's nothing but the time zone.
+    /// A call for the host's own work. It has no grants, and knows nothing of this one.
     pub fn bare(&self, limits: Limits, launcher: Arc<dyn Launcher>) -> Self {
         let budget = Arc::new(Budget::new(limits));
         Self {
@@ -85,7 +85,7 @@ impl Call {
             links: OnceLock::new(),
             launcher,
             family: Family::default(),
-            time_zone: self.time_zone.clone(),
+            time_zone: None,
         }
     }
 

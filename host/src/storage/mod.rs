@@ -39,6 +39,18 @@ pub(crate) fn write_atomically(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+#[cfg(unix)]
+pub(crate) fn free_bytes(path: &Path) -> Option<u64> {
+    // Some filesystems report no size at all.
+    let found = rustix::fs::statvfs(path).ok().filter(|found| found.f_blocks > 0)?;
+    Some(found.f_bavail.saturating_mul(found.f_frsize))
+}
+
+#[cfg(not(unix))]
+pub(crate) fn free_bytes(_: &Path) -> Option<u64> {
+    None
+}
+
 /// Deletes a folder in which guests have written, whatever modes and depth they gave it. It vanishes in one step.
 pub(crate) fn remove_guest_folder(path: &Path) -> io::Result<()> {
     let bin = TempFolder::staging(path.parent().unwrap_or(path))?;

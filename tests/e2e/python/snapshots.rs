@@ -102,11 +102,17 @@ fn a_package_that_keeps_something_of_the_moment_is_imported_in_each_call() {
 
 #[test]
 fn what_a_script_does_before_its_import_still_counts() {
-    let world = world("SETTING = os.environ.get('FLAVOUR')\n");
+    let world = world("SETTING = os.environ.get('FLAVOUR')\nimport warnings; warnings.filterwarnings('ignore', 'old')");
     let show = "import yaml; print(yaml.IS_AHEAD, yaml.SETTING)";
     script(&world, "", show).ok().prints("True None\n");
+    let hour = "import time, yaml; print(yaml.IS_AHEAD, time.localtime(0).tm_hour)";
+    script(&world, "--env TZ=Asia/Tokyo", hour).ok().prints("True 9\n");
+    script(&world, "--env TZ=UTC", hour).ok().prints("True 0\n");
     script(&world, "--env FLAVOUR=given", show).ok().prints("False given\n");
     script(&world, "", &format!("import os; os.environ['FLAVOUR'] = 'set'\n{show}")).ok().prints("False set\n");
+    let strict =
+        "import warnings; warnings.simplefilter('error'); import yaml; warnings.warn('old'); print(yaml.IS_AHEAD)";
+    script(&world, "", strict).ok().prints("True\n");
     world.write("work/vendor/yaml.py", "IS_AHEAD, SETTING = 'own', 'own'");
     script(&world, "", &format!("import sys; sys.path.insert(0, 'vendor')\n{show}")).ok().prints("own own\n");
 
@@ -128,7 +134,7 @@ fn a_damaged_or_unwritable_snapshot_costs_only_time() {
         fs::write(images.join(name), "damaged").unwrap();
     }
     script(&world, "", show).ok().prints("True\n");
-    script(&world, "--memory 80MiB", show).ok().prints("False\n");
+    script(&world, "--max-memory 80MiB", show).ok().prints("False\n");
     fs::remove_dir_all(&images).unwrap();
     fs::write(&images, "").unwrap();
     script(&world, "", show).ok().prints("False\n");
@@ -147,6 +153,9 @@ print(plt.get_fignums(), numpy.random.rand())";
     let [_, first, second] =
         [(); 3].map(|()| super::script(&world, "--timeout 15m", source).ok().never_shows("refused"));
     assert_ne!(first.shows("True\n[1] ").stdout, second.shows("True\n[1] ").stdout);
+
+    let late = "import openpyxl, pandas # \"MPL\" keeps it from a snapshot\nopenpyxl.Workbook().active['A1'] = pandas.Series([1]).sum()";
+    super::script(&world, "--timeout 15m", late).ok();
 
     world.write("work/matplotlibrc", "lines.linewidth: 7");
     let width = "import matplotlib, pandas; print(matplotlib.rcParams['lines.linewidth'])";

@@ -13,6 +13,7 @@ from .patching import replace
 from .system import USER_ID
 
 _entry_stat = os.DirEntry.stat
+_list_slowly = os.listdir
 
 # The path that each descriptor from `os.open` was opened by, with the inode that shows that it still is that file.
 _opened: dict[int, tuple[str, int]] = {}
@@ -97,6 +98,14 @@ def _access(path: Any, mode: int, *, dir_fd: int | None = None, **options: bool)
     return not mode & os.X_OK or bool(_stat(path, dir_fd=dir_fd).st_mode & 0o111)
 
 
+def _listdir(path: Any = None) -> list[Any]:
+    """The C library would ask for each entry's inode, which nobody wants here. It still gives any error."""
+    if host.is_there and isinstance(path, str) and path and "\0" not in path:
+        with contextlib.suppress(OSError, UnicodeError):
+            return host.ask("list", os.path.join(os.getcwd(), path).encode()).decode().split("\0")[:-1]
+    return _list_slowly(path)
+
+
 def _set_umask(mask: int) -> int:
     global _umask
     previous, _umask = _umask, mask & 0o777
@@ -122,11 +131,14 @@ def install() -> None:
         "open": _open,
         "mkdir": _mkdir,
         "access": _access,
+        "listdir": _listdir,
         "chmod": _chmod,
     }
     for supported in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
         supported.update([wrappers[name] for name in wrappers if getattr(os, name) in supported])
     replace(os, **wrappers, fstat=_stat, fchmod=_chmod, umask=_set_umask)
+    # The import system uses this one.
+    replace(posix, listdir=_listdir)
     replace(os.DirEntry, stat=_stat_entry)
     replace(
         os.path, exists=_test_kind(lambda mode: True), isfile=_test_kind(stat.S_ISREG), isdir=_test_kind(stat.S_ISDIR)

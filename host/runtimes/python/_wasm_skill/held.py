@@ -7,10 +7,11 @@ import copy
 import os
 import random
 import sys
-from collections.abc import Sequence
+import warnings
 from importlib.abc import Loader
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
+from typing import Any
 
 from . import installs
 
@@ -24,14 +25,13 @@ class Held:
     # The variables that the imports read, and those that they set.
     read: dict[str, str | None] = {}  # noqa: RUF012
     written: dict[str, str] = {}  # noqa: RUF012
-    # What `pip install` had been given when the call began, which the host has allowed for.
-    pip: Sequence[str] = ()
+    # The filters of warnings that they put before and after the others.
+    filters: tuple[list[Any], list[Any]] = [], []
 
 
 def begin() -> None:
     if Held.modules:
         random.seed()
-        Held.pip = installs.pip_installed()
         if numpy_random := Held.modules.get("numpy.random"):
             numpy_random.seed()
 
@@ -40,7 +40,7 @@ def find_spec(name: str, found: ModuleSpec | None) -> ModuleSpec | None:
     """The held module `name`, if it can stand for what was `found` on `sys.path`."""
     if name not in Held.modules or (found and found.loader and not _is_installed(found)):
         return None
-    if not Held.is_for_good and (_changed_variables() or _displaced() or installs.pip_installed() != Held.pip):
+    if not Held.is_for_good and (_changed_variables() or _displaced() or installs.may_have_run_pip()):
         Held.modules = {}
         installs.held_folders.clear()
         return None
@@ -48,6 +48,11 @@ def find_spec(name: str, found: ModuleSpec | None) -> ModuleSpec | None:
     if spec:
         spec.loader = _Revealer(Held.modules[name])
     return spec
+
+
+def set_filters(filters: list[Any]) -> None:
+    vars(warnings)["filters"][:] = filters
+    vars(warnings)["_filters_mutated"]()
 
 
 def _is_installed(spec: ModuleSpec) -> bool:
@@ -71,13 +76,15 @@ def _reveal(wanted: str) -> None:
         advice = "set it before Python starts"
         print(f"wasm-skill: {wanted} was loaded before {', '.join(changed)} was set; {advice}", file=sys.stderr)
     displaced = _displaced() - {wanted} if Held.is_for_good else set()
-    installs.add_pip_installed()
+    if installs.may_have_run_pip():
+        installs.add_pip_installed()
     sys.path.extend([folder for folder in installs.held_folders if folder not in sys.path])
     sys.modules.update(
         {name: module for name, module in Held.modules.items() if name.partition(".")[0] not in displaced}
         if displaced
         else Held.modules
     )
+    set_filters([*Held.filters[0], *warnings.filters, *Held.filters[1]])
     os.environ.update({name: value for name, value in Held.written.items() if name not in os.environ})
     Held.modules = {}
 

@@ -30,6 +30,10 @@ Headers = list[tuple[str, str]]
 Request = tuple[str, str, Headers, bytes]
 Response = tuple[int, Headers, bytes]
 
+# While the interpreter is built, any call of the host's would trap.
+is_there = False
+has_spawned = False
+
 _BYTE_SHIFT = 0x10FE00 - 0xDC00
 
 _ERRNO = {types.Failure_NotFound: errno.ENOENT, types.Failure_Refused: errno.EACCES, types.Failure_Failed: errno.EIO}
@@ -106,6 +110,8 @@ def from_shell(text: str) -> str:
 
 
 def spawn(argv: list[str], env: Mapping[str, str], cwd: str, fds: list[tuple[int, int]]) -> int:
+    global has_spawned
+    has_spawned = True
     program, *args = map(_for_shell, argv)
     variables = [(_for_shell(name), _for_shell(value)) for name, value in env.items()]
     return int(_call(children.spawn, children.Launch(program, args, variables, _text(cwd), fds)))

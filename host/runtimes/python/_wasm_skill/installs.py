@@ -70,13 +70,13 @@ def for_start(requirements: Sequence[str], source: bytes) -> None:
     """Installs what `uv run --with` and the script's header ask for. Raises `OSError`."""
     header = source.decode(errors="replace") if b"# /// script" in source else ""
     if requirements or header:
-        own = _ask("start", pip_installed(), header=header, **{"with": "\n".join(requirements)})
+        own = _ask("start", _pip_installed(), header=header, **{"with": "\n".join(requirements)})
         _Program.started_with = f"{own}\n{_Program.started_with}".strip()
 
 
 def for_import(module: str, by_name_only: bool, upcoming: Sequence[str]) -> None:
     """Installs the package that holds `module`, if there is one. Raises `OSError`."""
-    _ask("import", pip_installed(), module=module, by_name_only=by_name_only, upcoming=upcoming)
+    _ask("import", _pip_installed(), module=module, by_name_only=by_name_only, upcoming=upcoming)
 
 
 def _pip_record() -> str:
@@ -84,7 +84,7 @@ def _pip_record() -> str:
     return os.path.expanduser("~/.cache/pip-installed.jsonl")
 
 
-def pip_installed() -> list[str]:
+def _pip_installed() -> list[str]:
     """Newest first. The record is only a list of wishes: the host checks each of them against the grants again."""
     with contextlib.suppress(OSError, ValueError), open(_pip_record(), encoding="utf-8") as record:
         return [str(json.loads(line)) for line in reversed(record.readlines())]
@@ -92,7 +92,7 @@ def pip_installed() -> list[str]:
 
 
 def pip_install(requirements: str) -> None:
-    wishes = [requirements, *pip_installed()]
+    wishes = [requirements, *_pip_installed()]
     _ask("pip", wishes, is_new=True)
     _Program.pip = wishes
     os.makedirs(os.path.dirname(_pip_record()), exist_ok=True)
@@ -100,8 +100,13 @@ def pip_install(requirements: str) -> None:
         print(json.dumps(requirements), file=record)
 
 
+def may_have_run_pip() -> bool:
+    """Since the program began. The host has allowed for what was installed before."""
+    return bool(_Program.pip) or (host.has_spawned and bool(_pip_installed()))
+
+
 def add_pip_installed() -> None:
-    wishes = pip_installed()
+    wishes = _pip_installed()
     if wishes and wishes != _Program.pip:
         _Program.pip = wishes
         try:

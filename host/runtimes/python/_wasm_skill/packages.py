@@ -70,6 +70,11 @@ def _imported_by(frames: Sequence[FrameType]) -> list[str]:
     return sorted(names - sys.stdlib_module_names - sys.modules.keys())
 
 
+def _is_coming(name: str, frames: Sequence[FrameType]) -> bool:
+    """A library looks for numpy once, when it is imported. It must find it even if the script imports that later."""
+    return name == "numpy" and not {"matplotlib", "numpy", "pandas", "seaborn"}.isdisjoint(_imported_by(frames))
+
+
 def _is_compiled(name: str, folders: Sequence[str]) -> bool:
     prefix = name.rpartition(".")[2] + "."
     return any(
@@ -102,7 +107,7 @@ class _LastResort:
         # A package arrives with all that it needs. What else it tries to import is optional.
         elif path is None and importer.startswith(ROOT):
             library = str(frames[0].f_globals.get("__name__")).partition(".")[0]
-            if name in _WANTED_BY.get(library, ()) and not linked.is_elsewhere(name):
+            if not linked.is_elsewhere(name) and (name in _WANTED_BY.get(library, ()) or _is_coming(name, frames)):
                 return self.fetch_module(name, by_name_only=True)
         elif path is None and not linked.is_importing(sys._getframe(1)):
             # Instructions assume that the skill's folder is the working directory, and so on the path.

@@ -17,8 +17,9 @@ from .patching import replace
 
 # What the rehearsed packages need in turn. Nothing is known of what any other does when it is imported.
 _NEEDED = """
-    _cyutility certifi charset_normalizer contourpy cycler cython_runtime dateutil defusedxml et_xmlfile fontTools htmlparser
-    idna kiwisolver markupsafe mpl_toolkits packaging pyparsing pytz six soupsieve typing_extensions tzdata urllib3
+    _cyutility certifi charset_normalizer contourpy cycler cython_runtime dateutil defusedxml et_xmlfile fontTools idna
+    htmlparser kiwisolver markupsafe mpl_toolkits packaging pyparsing pytz six soupsieve typing_extensions tzdata
+    urllib3
 """
 
 _OF_THE_MOMENT = [(time, "time time_ns monotonic perf_counter"), (os, "getcwd getpid")]

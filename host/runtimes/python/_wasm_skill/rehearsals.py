@@ -5,12 +5,13 @@ import io
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from importlib import import_module
 from importlib.machinery import ExtensionFileLoader
 
 from . import causes, heap, installs, purity, stdlib, variables, zones
-from .held import Held
+from .held import Held, set_filters
 from .patching import replace
 
 # The command line's first word: `COMMAND` in `host/src/languages/python/snapshots/maker.rs`.
@@ -88,11 +89,17 @@ def run(folders: list[str], names: list[str]) -> None:
     """Whatever this prints tells the host that the snapshot must not be kept."""
     zones.tzset()
     sys.path[:] = [stdlib.ROOT, *folders]
-    before, environment = set(sys.modules), dict(os.environ)
+    before, environment, filters = set(sys.modules), dict(os.environ), list(warnings.filters)
     with purity.watching(environment, Held.read):
         for name in names:
             _REHEARSALS[name]()
     Held.written = {name: value for name, value in os.environ.items() if name not in environment}
+    first_usual = warnings.filters.index(filters[0])
+    Held.filters = (
+        list(warnings.filters[:first_usual]),
+        [it for it in warnings.filters[first_usual:] if it not in filters],
+    )
+    set_filters(filters)
     for name in [name for name in sys.modules if name not in before]:
         if name.partition(".")[0] not in sys.stdlib_module_names:
             Held.modules[name] = sys.modules.pop(name)

@@ -40,6 +40,7 @@ _HOST_FAILURE = 125
 def interpret(args: list[str], env: list[tuple[str, str]], cwd: str) -> int:
     if args == [bytecode.COMPILER]:
         return bytecode.compile_stdin()
+    host.is_there = True
     args = list(map(host.from_shell, args))
     variables.take(env)
     if args[0] == rehearsals.COMMAND:

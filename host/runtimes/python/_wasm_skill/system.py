@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import time
 from typing import NoReturn
 
 from . import shutdown
@@ -37,6 +38,8 @@ def pick_process_id() -> None:
 def install() -> None:
     replace(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: USER_ID))
     replace(os, getpid=lambda: _process_id, getppid=lambda: 1, getlogin=lambda: os.environ.get("USER", "user"))
+    # The C library counts from the moment at which the interpreter was built.
+    replace(time, process_time=time.monotonic, process_time_ns=time.monotonic_ns)
     replace(os, get_terminal_size=_no_terminal)
     replace(os, kill=_kill, _exit=shutdown.exit_now)
     # No signal ever arrives. Scripts use this one for time limits, and the host has its own.

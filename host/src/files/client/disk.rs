@@ -11,6 +11,7 @@ use crate::files::data::size_of_folder;
 use crate::files::ledger::Name;
 use crate::files::{Ledger, Result, pace};
 use crate::policy::Refusal;
+use crate::storage::free_bytes;
 
 /// Other replicas write too, so each measures again after adding this part of the share.
 const STRIDE: u64 = 16;
@@ -81,16 +82,4 @@ impl ClientHome {
     pub(in crate::files) fn has_room_near(&self, file: &Path, bytes: u64) -> bool {
         file.ancestors().find_map(free_bytes).is_none_or(|free| free >= self.shares.keep_free.saturating_add(bytes))
     }
-}
-
-#[cfg(unix)]
-fn free_bytes(path: &Path) -> Option<u64> {
-    // Some filesystems report no size at all.
-    let found = rustix::fs::statvfs(path).ok().filter(|found| found.f_blocks > 0)?;
-    Some(found.f_bavail.saturating_mul(found.f_frsize))
-}
-
-#[cfg(not(unix))]
-fn free_bytes(_: &Path) -> Option<u64> {
-    None
 }

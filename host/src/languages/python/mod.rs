@@ -22,6 +22,7 @@ use self::command::{Command, Program};
 pub(crate) use self::interpreter::{BUILDER, RUN_BUILDER};
 pub use self::native::PythonFlavour;
 use self::needs::Declared;
+pub(crate) use self::snapshots::Attempts;
 use super::registry::{Answer, Runtime};
 use super::survey::{Scanner, Sources};
 use super::{Context, Shared, locate, noted};

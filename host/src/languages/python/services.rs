@@ -27,6 +27,14 @@ pub(crate) async fn answer(context: &Context, call: &Arc<Call>, topic: &str, pay
     }
     let text = String::from_utf8_lossy(&payload);
     match topic {
+        "list" => {
+            return Ok(list(call, text.into_owned())
+                .await?
+                .iter()
+                .flat_map(|it| [it, "\0"])
+                .collect::<String>()
+                .into());
+        }
         "search" => return search(call, text.into_owned()).await,
         "passed-over" => {
             imports::note_passed_over(call, &text);
@@ -52,9 +60,14 @@ async fn search(call: &Arc<Call>, folder: String) -> Answer {
         true if imports::is_shared(call, &folder) => "shared",
         true => "trusted",
     };
-    let lister = call.clone();
-    let entries = paced(move || lister.files.list(&folder)).await.unwrap_or_default();
-    let names = entries.iter().map(|(name, _)| name.as_str());
+    let entries = list(call, folder).await.unwrap_or_default();
+    let names = entries.iter().map(String::as_str);
     let namesakes = names.filter(|name| name.starts_with('_') || Need::is_standard(name.trim_end_matches(".py")));
     Ok(Vec::from_iter([verdict].into_iter().chain(namesakes)).join("\n").into_bytes())
+}
+
+async fn list(call: &Arc<Call>, folder: String) -> Result<Vec<String>, Error> {
+    let (call, listed) = (call.clone(), folder.clone());
+    let entries = paced(move || call.files.list(&listed)).await.map_err(|error| error.about("list", &folder))?;
+    Ok(entries.into_iter().map(|(name, _)| name).collect())
 }

@@ -16,8 +16,10 @@ static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
 /// The words of the one command in a call's own `bash -c`, unless the shell has more to do than to split them.
 pub(super) fn words(process: &Process) -> Option<Vec<String>> {
     let [shell, option, command] = process.args.as_slice() else { return None };
-    let steers_shell = |(name, value): &(String, String)| {
-        name.starts_with("BASH") || name.starts_with("SH") || (name == "PATH" && value != "/usr/bin:/bin")
+    let steers_shell = |(name, value): &(String, String)| match name.as_str() {
+        "PATH" => value != "/usr/bin:/bin",
+        "PWD" => *value != process.cwd,
+        _ => name.starts_with("BASH") || name.starts_with("SH"),
     };
     let is_plain = process.depth == 0 && shell == "bash" && option == "-c" && !process.env.iter().any(steers_shell);
     let may_be = command.starts_with("python") || command.starts_with("node");

@@ -7,15 +7,17 @@ use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use wasmtime::Module;
 use wasmtime::component::Component;
 
 use crate::Error;
-use crate::storage::{create_private_dir, write_atomically};
+use crate::storage::{create_private_dir, free_bytes, write_atomically};
 
 /// No entry counts for less, which bounds their number.
 const LEAST_BYTES: u64 = 512 << 10;
+const LONGEST_WRITE: Duration = Duration::from_secs(5 * 60);
 
 pub(super) trait Artifact: Sized {
     fn to_bytes(&self) -> wasmtime::Result<Vec<u8>>;
@@ -65,8 +67,9 @@ impl Cache {
         self.dir.join(format!("{key}-{:016x}.cwasm", self.engine_id))
     }
 
-    pub fn is_writable(&self) -> bool {
-        create_private_dir(&self.dir).and_then(|()| tempfile::tempfile_in(&self.dir)).is_ok()
+    pub fn can_take(&self, bytes: u64) -> bool {
+        let is_writable = create_private_dir(&self.dir).and_then(|()| tempfile::tempfile_in(&self.dir)).is_ok();
+        is_writable && free_bytes(&self.dir).is_none_or(|free| free >= bytes)
     }
 
     pub fn get_or_compile<T: Artifact>(
@@ -133,7 +136,20 @@ impl Cache {
         Ok(hash)
     }
 
+    /// Those that a killed process has left.
+    fn remove_drafts(&self) -> io::Result<()> {
+        for entry in fs::read_dir(&self.dir)?.flatten() {
+            let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+            if entry.file_name().as_encoded_bytes().starts_with(b".tmp") && age().is_some_and(|age| age > LONGEST_WRITE)
+            {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+        Ok(())
+    }
+
     fn evict(&self, needed: u64) -> io::Result<()> {
+        self.remove_drafts()?;
         let mut entries: Vec<_> = fs::read_dir(&self.dir)?
             .filter_map(|entry| {
                 let path = entry.ok()?.path();
@@ -166,4 +182,29 @@ fn stamp(path: &Path) -> io::Result<String> {
     #[cfg(not(unix))]
     let identity = metadata.created()?;
     Ok(format!("{} {:?} {identity:?}", metadata.len(), metadata.modified()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_entries_and_abandoned_drafts_make_room() {
+        let (folder, engine) = (tempfile::tempdir().unwrap(), wasmtime::Engine::default());
+        let cache = Cache::new(folder.path().into(), &engine, 2 * LEAST_BYTES + (100 << 10));
+        let module = Module::from_binary(&engine, &wasm_encoder::Module::new().finish()).unwrap();
+        let age = |path: &Path, hours: u64| {
+            let time = std::time::SystemTime::now() - Duration::from_secs(hours * 3600);
+            File::options().append(true).create(true).open(path).unwrap().set_modified(time).unwrap();
+        };
+        let [abandoned, under_way] = [".tmpA", ".tmpB"].map(|name| folder.path().join(name));
+        age(&abandoned, 1);
+        age(&under_way, 0);
+        for (key, hours) in [("a", 4), ("b", 3), ("c", 2), ("d", 1)] {
+            cache.put(key, &module).unwrap();
+            age(&cache.entry(key), hours);
+        }
+        assert_eq!(["a", "b", "c", "d"].map(|key| cache.get::<Module>(key).is_some()), [false, true, true, true]);
+        assert!(!abandoned.exists() && under_way.exists());
+    }
 }

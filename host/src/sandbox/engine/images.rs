@@ -9,6 +9,11 @@ use super::{Compiled, Engine, Source, flatten};
 use crate::Error;
 use crate::sandbox::blocking;
 
+/// Starts the name of an image's slot.
+const SLOT: &str = "image of ";
+/// What must be free on the disk for one to be made.
+const ROOM: u64 = 256 << 20;
+
 /// What the cache knows of an image.
 pub(crate) enum Image {
     Ready(Compiled),
@@ -44,7 +49,7 @@ impl Engine {
 
     /// `interpreter` with the image that was kept as `key`.
     pub async fn image(self: &Arc<Self>, interpreter: &Compiled, key: &str) -> Result<Image, Error> {
-        let slot = self.slot(key);
+        let slot = self.slot(&format!("{SLOT}{key}"));
         if let Some(compiled) = slot.lock().await.clone() {
             return Ok(Image::Ready(compiled));
         }
@@ -63,12 +68,15 @@ impl Engine {
     /// Keeps what [`Compiled::take_image`] gave, or that there can be no such image. This blocks.
     pub fn keep_image(&self, key: &str, memory: Option<Vec<u8>>) -> Result<(), Error> {
         let module = memory.map_or_else(|| wasm_encoder::Module::new().finish(), |memory| flatten::image(&memory));
-        self.images.put(key, &self.compile_image(&module)?).map_err(Error::io("keep an image of the interpreter"))
+        let kept = self.images.put(key, &self.compile_image(&module)?);
+        // An image that is in memory would keep its deleted file's room.
+        self.loaded.lock().retain(|slot, _| slot.strip_prefix(SLOT).is_none_or(|key| self.images.has(key)));
+        kept.map_err(Error::io("keep an image of the interpreter"))
     }
 
-    /// Whether it is worth making one: nobody else is at it, and the cache can be written.
+    /// Whether it is worth making one: nobody else is at it, and the cache has room.
     pub fn begin_image(&self) -> Option<tokio::sync::MutexGuard<'_, ()>> {
-        self.making_image.try_lock().ok().filter(|_| self.images.is_writable())
+        self.making_image.try_lock().ok().filter(|_| self.images.can_take(ROOM))
     }
 
     fn compile_image(&self, module: &[u8]) -> Result<Module, Error> {

@@ -18,7 +18,7 @@ const COMMAND: &str = "rehearse";
 const MAX_TIME: Duration = Duration::from_secs(30);
 const MAX_WRITTEN_BYTES: u64 = 8 << 20;
 
-/// Answers only with bytecode, and notes any other wish.
+/// Answers only with bytecode and listings, and notes any other wish.
 struct Confinement {
     context: Context,
     wanted_more: AtomicBool,
@@ -29,7 +29,7 @@ pub(super) async fn run(
     context: &Context,
     caller: &Call,
     interpreter: &Compiled,
-    Recipe { flavour, sets, modules }: &Recipe,
+    Recipe { flavour, sets, modules, time_zone }: &Recipe,
 ) -> Result<Option<Vec<u8>>, Error> {
     let offline = Context::new(context.shared.clone(), true);
     let confinement = Arc::new(Confinement { context: offline, wanted_more: false.into() });
@@ -44,6 +44,7 @@ pub(super) async fn run(
     let stdio = call.stdio(Io::capture());
     let mut env = call.environment();
     env.extend(data_variables(caller).iter().map(|(name, value)| ((*name).into(), (*value).into())));
+    env.extend(time_zone.clone().map(|zone| ("TZ".into(), zone)));
     let process = Process::first(args, env, call.files.workspace().into(), stdio.descriptors.clone());
 
     let mut memory = None;
@@ -90,7 +91,7 @@ impl Launcher for Confinement {
 
     async fn answer(&self, call: &Arc<Call>, topic: &str, payload: Vec<u8>) -> Result<Vec<u8>, Error> {
         match topic.strip_prefix("python/") {
-            Some(topic @ ("bytecode" | "package-bytecode")) => {
+            Some(topic @ ("bytecode" | "package-bytecode" | "list")) => {
                 services::answer(&self.context, call, topic, payload).await
             }
             _ => self.refuse(),

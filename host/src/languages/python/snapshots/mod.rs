@@ -6,6 +6,7 @@
 mod maker;
 mod table;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use self::table::PACKAGES;
@@ -22,7 +23,7 @@ use crate::packages::{Installed, Spec};
 use crate::sandbox::{Call, Compiled, Image, Process, Program, blocking};
 
 /// Making one stops the call's clock, so a session gets only so many tries.
-const MAX_TRIES: usize = 16;
+const MAX_TRIES: usize = 32;
 /// A script may never get to its imports, so they take at most this part of its memory beforehand.
 const MAX_PART_OF_MEMORY: u64 = 3;
 
@@ -32,11 +33,28 @@ pub(super) struct Outlook {
     pub wish: Wish,
 }
 
+/// One session's tries to make a snapshot.
+#[derive(Default)]
+pub(crate) struct Attempts {
+    count: usize,
+    /// By key. One that was only cancelled may be tried again.
+    failed: HashSet<String>,
+}
+
+impl Attempts {
+    fn begin(&mut self, key: &str) -> bool {
+        let may = self.count < MAX_TRIES && !self.failed.contains(key);
+        self.count += usize::from(may);
+        may
+    }
+}
+
 /// What a snapshot is made from.
 struct Recipe {
     flavour: PythonFlavour,
     sets: Vec<Installed>,
     modules: Vec<&'static str>,
+    time_zone: Option<String>,
 }
 
 pub(super) fn may_serve(reach: &Reach) -> bool {
@@ -56,7 +74,7 @@ pub(super) async fn find(
     let wish = Wish { has_native_packages: flavour > PythonFlavour::Plain, ..wish };
     let request = Request::new(context.supply(&Pypi, call).await.ok()?, context, call, wish);
     let (sets, modules) = request.already_there(&modules).filter(|(_, modules)| !modules.is_empty())?;
-    let recipe = Recipe { flavour, sets, modules };
+    let recipe = Recipe { flavour, sets, modules, time_zone: variable(process, "TZ").map(str::to_owned) };
     let snapshot = load_or_make(context, call, interpreter, key(context, call, &recipe)?, &recipe).await;
     let snapshot =
         snapshot.inspect_err(|error| tracing::debug!("no snapshot of {:?}: {error}", recipe.modules)).ok()??;
@@ -71,10 +89,9 @@ fn modules(
     flavour: PythonFlavour,
     reach: &Reach,
 ) -> Option<Vec<(&'static str, bool)>> {
-    let variable = |name: &str| process.env.iter().find(|(it, _)| it == name).map(|(_, value)| value.as_str());
     let is_usual = |(name, value): &(String, String)| data_variables(call).contains(&(name, value));
     let has_settings = process.env.iter().any(|it| table::is_setting(&it.0) && !is_usual(it));
-    if has_settings || variable("HOME") != Some(HOME) || variable("TZ") != call.time_zone.as_deref() {
+    if has_settings || variable(process, "HOME") != Some(HOME) {
         return None;
     }
     let can_run = |module: &&&str| matches!(Need::of(module, &[]), Need::Package(it) if PythonFlavour::of_package(it.name()) <= flavour);
@@ -99,20 +116,24 @@ fn modules(
     Some(PACKAGES.iter().filter_map(|package| Some((package.module, *wanted.get(package.module)?))).collect())
 }
 
+fn variable<'a>(process: &'a Process, name: &str) -> Option<&'a str> {
+    process.env.iter().find(|(it, _)| it == name).map(|(_, value)| value.as_str())
+}
+
 /// Every skill has the same.
 fn data_variables(call: &Call) -> &'static [(&'static str, &'static str)] {
     if call.skill_dir.is_some() { &DATA_VARIABLES } else { &[] }
 }
 
 /// A hex digest of all that the snapshot's guest sees.
-fn key(context: &Context, call: &Call, Recipe { flavour, sets, modules }: &Recipe) -> Option<String> {
+fn key(context: &Context, call: &Call, Recipe { flavour, sets, modules, time_zone }: &Recipe) -> Option<String> {
     let fonts = if *flavour > PythonFlavour::Plain { Some(native::fonts::if_only_ours(context, call)?) } else { None };
     // A set never changes, but it can be deleted and installed again in other versions.
     let stamp = |set: &Installed| Some((set.dir.clone(), set.dir.metadata().and_then(|it| it.modified()).ok()?));
     let sets = sets.iter().map(stamp).collect::<Option<Vec<_>>>()?;
     // dateutil notes the year when it is imported, to tell the century of a short date.
     let year = jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).year();
-    let facts = (interpreter::id(*flavour), fonts, sets, modules, &call.time_zone, data_variables(call), year);
+    let facts = (interpreter::id(*flavour), fonts, sets, modules, time_zone, data_variables(call), year);
     Some(blake3::hash(format!("{facts:?}").as_bytes()).to_hex().to_string())
 }
 
@@ -129,14 +150,13 @@ async fn load_or_make(
         Image::Impossible => return Ok(None),
         Image::Unknown => {}
     }
-    let is_new_try = |_: &_| {
-        let mut tried = context.snapshots_tried.lock();
-        tried.len() < MAX_TRIES && tried.insert(key.clone())
-    };
-    let Some(_alone) = engine.begin_image().filter(is_new_try) else { return Ok(None) };
+    let Some(_alone) = engine.begin_image().filter(|_| context.snapshots.lock().begin(&key)) else { return Ok(None) };
     let _pause = call.budget.clock.pause();
-    let memory = maker::run(context, call, interpreter, recipe).await?;
-    let (keeper, kept_as) = (engine.clone(), key.clone());
-    blocking(move || keeper.keep_image(&kept_as, memory)).await?;
+    let made = async {
+        let memory = maker::run(context, call, interpreter, recipe).await?;
+        let (engine, key) = (engine.clone(), key.clone());
+        blocking(move || engine.keep_image(&key, memory)).await
+    };
+    made.await.inspect_err(|_| _ = context.snapshots.lock().failed.insert(key.clone()))?;
     Ok(if let Image::Ready(snapshot) = engine.image(interpreter, &key).await? { Some(snapshot) } else { None })
 }

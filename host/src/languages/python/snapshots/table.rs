@@ -59,7 +59,7 @@ pub(super) fn is_setting(variable: &str) -> bool {
 /// Whether a program with this source may set one of those, or install or replace a module, before it imports.
 pub(in crate::languages::python) fn is_disturbed_by(source: &str) -> bool {
     static SIGNS: LazyLock<Regex> = LazyLock::new(|| {
-        let signs = format!(r#"["'](?:{SETTINGS})|["'](?:pip3?|TZ)["']|matplotlibrc|sys\.modules\["#);
+        let signs = format!(r#"["'](?:{SETTINGS})|["']pip3?["']|["']TZ["']\]|tzset|matplotlibrc|sys\.modules\["#);
         Regex::new(&signs).expect("the pattern is valid")
     });
     SIGNS.is_match(source)

@@ -23,19 +23,24 @@ def pyeryx(bench):
     warm_up = "import argparse; argparse.ArgumentParser().parse_args([])"
     factory = eryx.SandboxFactory(imports=imports, setup_code=warm_up, cache=True)
 
-    def pair(words, source, count, **options):
+    def pair(ours, source, count, **options):
         def run():
             sandbox = factory.create_sandbox(volumes=[(str(bench.work), "/work", False)])
             output = sandbox.execute(source).stdout
             return output if isinstance(output, str) else output.decode()
 
-        ours = bench.bash(shlex.join(["python3", str(bench.skill / words[0]), *words[1:]]))
         return bench.pair(ours, run, count, **options)
 
+    def by_tool(words):
+        return bench.bash(shlex.join(["python3", str(bench.skill / words[0]), *words[1:]]))
+
     (bench.skill / "empty.py").touch()
-    yield Row("An empty script, against pyeryx", pair(["empty.py"], "", 50, read=lambda output: [output]), 1)
+    for way, ours in [("", by_tool(["empty.py"])), (" from Rust", {"script": ["empty.py"]})]:
+        yield Row(f"An empty script{way}, against pyeryx", pair(ours, "", 50, read=lambda output: [output]), 1)
     start = "import os, sys; os.chdir('/work'); sys.argv = "
-    pairs = [pair(words, f"{start}{words}\n{source}", 10) for words, source in zip(TYPICAL, sources, strict=True)]
+    pairs = [
+        pair(by_tool(words), f"{start}{words}\n{source}", 10) for words, source in zip(TYPICAL, sources, strict=True)
+    ]
     yield Row("Five small scripts, against pyeryx", middle(pairs))
 
 

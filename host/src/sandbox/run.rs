@@ -34,7 +34,7 @@ impl Compiled {
         self.interpret(call, process, false).await.map(|(status, _)| status)
     }
 
-    /// Runs an interpreter from [`Engine::load_flattened`](super::Engine::load_flattened), and if that succeeds gives its memory.
+    /// Runs a flattened interpreter, and gives its memory if it succeeds.
     pub async fn take_image(&self, call: &Arc<Call>, process: Process) -> Result<Option<Vec<u8>>, Error> {
         self.interpret(call, process, true).await.map(|(_, memory)| memory)
     }

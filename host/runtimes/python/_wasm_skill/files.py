@@ -102,7 +102,7 @@ def _listdir(path: Any = None) -> list[Any]:
     """The C library would ask for each entry's inode, which nobody wants here. It still gives any error."""
     if host.is_there and isinstance(path, str) and path and "\0" not in path:
         with contextlib.suppress(OSError, UnicodeError):
-            return host.ask("list", os.path.join(os.getcwd(), path).encode()).decode().split("\0")[:-1]
+            return host.ask("list", os.path.join(posix.getcwd(), path).encode()).decode().split("\0")[:-1]
     return _list_slowly(path)
 
 
@@ -112,12 +112,14 @@ def _set_umask(mask: int) -> int:
     return previous
 
 
-def _test_kind(is_kind: Callable[[int], object]) -> Callable[[Any], bool]:
+def _test_kind(
+    is_kind: Callable[[int], object], look: Callable[[Any], os.stat_result] = posix.stat
+) -> Callable[[Any], bool]:
     """`os.path.isfile` and the like are called a lot, and have no use for the permission bits."""
 
     def test(path: Any) -> bool:
         try:
-            return bool(is_kind(posix.stat(path).st_mode))
+            return bool(is_kind(look(path).st_mode))
         except OSError, ValueError:
             return False
 
@@ -139,6 +141,7 @@ def install() -> None:
     replace(os, **wrappers, fstat=_stat, fchmod=_chmod, umask=_set_umask)
     # The import system uses this one.
     replace(posix, listdir=_listdir)
+    replace(os.path, islink=_test_kind(stat.S_ISLNK, posix.lstat))
     replace(os.DirEntry, stat=_stat_entry)
     replace(
         os.path, exists=_test_kind(lambda mode: True), isfile=_test_kind(stat.S_ISREG), isdir=_test_kind(stat.S_ISDIR)

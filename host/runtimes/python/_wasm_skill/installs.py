@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import causes, host, linked
+from . import causes, host, linked, variables
 
 ROOT = host.PACKAGES
 
@@ -39,9 +39,9 @@ def _is_in_skill(script: str | None) -> bool:
 
 def begin(script: str | None) -> None:
     """Takes over what the parent has passed on."""
-    inherited = os.environ.pop(_SCRIPT, None)
+    inherited = variables.pop(_SCRIPT)
     _Program.script = script if _is_in_skill(script) else inherited
-    _Program.started_with = os.environ.pop(_WITH, "")
+    _Program.started_with = variables.pop(_WITH) or ""
 
 
 def environment() -> dict[str, str]:

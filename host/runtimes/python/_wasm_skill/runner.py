@@ -64,8 +64,8 @@ def _open_stdio(unbuffered: bool) -> None:
         buffer = io.BufferedReader(raw, 8192) if fd == 0 else raw if unbuffered else io.BufferedWriter(raw, 8192)
         errors = "backslashreplace" if fd == 2 else "surrogateescape"
         stream = io.TextIOWrapper(buffer, "utf-8", errors, "\n", line_buffering=fd > 0, write_through=unbuffered)
-        replace(stream, mode="w" if fd else "r")
-        replace(sys, **{name: stream, f"__{name}__": stream})
+        vars(stream)["mode"] = "w" if fd else "r"
+        vars(sys)[name] = vars(sys)[f"__{name}__"] = stream
 
 
 def _start(line: CommandLine, cwd: str) -> None:

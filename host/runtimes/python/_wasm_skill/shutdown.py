@@ -4,10 +4,11 @@ import atexit
 import contextlib
 import gc
 import io
+import itertools
 import os
 import sys
 from collections.abc import Callable
-from types import AsyncGeneratorType, CoroutineType, GeneratorType
+from types import AsyncGeneratorType, CellType, CoroutineType, FunctionType, GeneratorType, MethodType, ModuleType
 from typing import Any, NoReturn
 
 from . import causes, databases
@@ -19,6 +20,8 @@ _NOT_FINALISED = {
     *(io.FileIO, io.BufferedReader, io.BytesIO, io.StringIO),
     *(GeneratorType, CoroutineType, AsyncGeneratorType),
 }
+
+_WITHOUT_FINALISER = {dict, list, set, tuple, type, CellType, FunctionType, MethodType, ModuleType}
 
 # What to do after the program's last statement and before its `atexit` functions.
 before_exit: list[Callable[[], None]] = []
@@ -101,8 +104,8 @@ def _finalise() -> None:
     """Flushes files, and calls `__del__`, by which an unclosed zip or gzip file gets its ending."""
     # The snapshot's objects are frozen, so these are only the program's own.
     objects = gc.get_objects()
-    kinds = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
-    mortal = [item for item in objects if type(item) in kinds]
+    kinds = {kind for kind in set(map(type, objects)) - _WITHOUT_FINALISER if hasattr(kind, "__del__")}
+    mortal = list(itertools.compress(objects, map(kinds.__contains__, map(type, objects))))
     files = [item for item in mortal if isinstance(item, _PLAIN_FILES)]
     # A wrapper that a script put around stdout may be a class of its own.
     streams = [stream for stream in (sys.stdout, sys.stderr) if hasattr(stream, "flush")]

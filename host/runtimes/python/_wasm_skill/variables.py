@@ -24,3 +24,8 @@ def take(variables: list[tuple[str, str]]) -> None:
             key, encoded = name.encode(), text.encode(errors="surrogateescape")
             posix.putenv(key, encoded)
             stored[key] = encoded
+
+
+def pop(name: str) -> str | None:
+    """Without the cost of an exception for one that is not set."""
+    return os.environ.pop(name) if name.encode() in vars(os.environ)["_data"] else None

@@ -1,5 +1,5 @@
-//! Which flavour and snapshot of the interpreter a command line needs. A running program cannot change to another, so this is
-//! decided from its text before it starts.
+//! Which flavour and snapshot of the interpreter a command line needs. A running program cannot change to another,
+//! so this is decided from its text before it starts.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -127,11 +127,13 @@ fn search(call: &Call, start: &Start, mut roots: Vec<String>) -> Result<(Reach, 
         Start::Module(name) => return Ok((Search::new(&call.files, &roots).of_module(name)?, String::new())),
         Start::Text(text) => text.to_string(),
         Start::File(file) => {
-            let stat = call.files.stat(file, true)?;
+            let named = call.files.stat(file, false)?;
+            let is_plain_file = named.kind == Kind::File;
+            let stat = if is_plain_file { named } else { call.files.stat(file, true)? };
             let file = if stat.kind == Kind::Folder { path::join(file, "__main__.py") } else { file.clone() };
             let is_packed = file.ends_with(".zip") || file.ends_with(".pyz");
             // A link's modules lie beside its target.
-            let is_link = call.files.stat(&file, false)?.kind == Kind::Link;
+            let is_link = !is_plain_file && call.files.stat(&file, false)?.kind == Kind::Link;
             if is_packed || (stat.kind == Kind::File && stat.size > MAX_FILE_BYTES) {
                 return Ok((Reach { is_open_ended: true, ..Reach::default() }, String::new()));
             }

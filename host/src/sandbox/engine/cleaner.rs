@@ -1,4 +1,4 @@
-//! Restoring the pages that an interpreter wrote takes about as long as a short script, and no call needs to wait for it.
+//! Restores the pages that an interpreter wrote. That takes as long as a short script, and no call needs to wait for it.
 
 use std::sync::Arc;
 

@@ -70,7 +70,8 @@ pub(super) async fn find(
     interpreter: &Compiled,
     Outlook { reach, wish }: Outlook,
 ) -> Option<Compiled> {
-    let modules = modules(call, process, flavour, &reach)?;
+    let fits = |it: &Compiled| it.image_bytes <= call.budget.limits.memory / MAX_PART_OF_MEMORY;
+    let modules = modules(call, process, flavour, &reach).filter(|_| fits(interpreter))?;
     let wish = Wish { has_native_packages: flavour > PythonFlavour::Plain, ..wish };
     let request = Request::new(context.supply(&Pypi, call).await.ok()?, context, call, wish);
     let (sets, modules) = request.already_there(&modules).filter(|(_, modules)| !modules.is_empty())?;
@@ -78,8 +79,7 @@ pub(super) async fn find(
     let snapshot = load_or_make(context, call, interpreter, key(context, call, &recipe)?, &recipe).await;
     let snapshot =
         snapshot.inspect_err(|error| tracing::debug!("no snapshot of {:?}: {error}", recipe.modules)).ok()??;
-    let fits = snapshot.image_bytes <= call.budget.limits.memory / MAX_PART_OF_MEMORY;
-    (fits && recipe.sets.iter().all(|set| request.mount(set).is_ok())).then_some(snapshot)
+    (fits(&snapshot) && recipe.sets.iter().all(|set| request.mount(set).is_ok())).then_some(snapshot)
 }
 
 /// Those that a snapshot may hold for this program, each with whether the program can do without it.
@@ -94,7 +94,10 @@ fn modules(
     if has_settings || variable(process, "HOME") != Some(HOME) {
         return None;
     }
-    let can_run = |module: &&&str| matches!(Need::of(module, &[]), Need::Package(it) if PythonFlavour::of_package(it.name()) <= flavour);
+    let can_run = |module: &&&str| match Need::of(module, &[]) {
+        Need::Package(package) => PythonFlavour::of_package(package.name()) <= flavour,
+        _ => false,
+    };
     let mut wanted = reach.outside.clone();
     for package in PACKAGES.iter().filter(|package| reach.outside.contains_key(package.module)) {
         let is_there = |file: &&str| {

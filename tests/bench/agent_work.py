@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shlex
 import subprocess
 import sys
@@ -28,8 +29,9 @@ def public_pairs(bench, baseline, count):
     """`baseline` turns a native command line into work."""
     public_scripts.write_inputs()
     for _, folder, line in public_scripts.SCRIPTS:
-        skill, (script, *arguments) = Path(folder).name, shlex.split(line)
-        words = [str(bench.public_skills / skill / "scripts" / script), *arguments]
+        copy, (script, *arguments) = bench.public_skills / Path(folder).name, shlex.split(line)
+        skill = re.search(r"^name: *['\"]?([\w-]+)", (copy / "SKILL.md").read_text(), re.MULTILINE)[1]
+        words = [str(copy / "scripts" / script), *arguments]
         yield bench.pair(bench.bash(shlex.join(["python3", *words]), skill), baseline([PYTHON, *words]), count)
 
 

@@ -50,7 +50,8 @@ def write_inputs():
     tools = [
         {"name": f"get_{n}", "description": "Gives one record by its id.", "inputSchema": schema} for n in range(8)
     ]
-    cells = "".join(f'<mxCell id="c{n}" parent="1" vertex="1"><mxGeometry/></mxCell>' for n in range(12))
+    cell = '<mxCell id="c{}" parent="1" vertex="1" style="text;fontSize=18"><mxGeometry/></mxCell>'
+    cells = "".join(map(cell.format, range(12)))
     model = f'<mxGraphModel><root><mxCell id="0"/><mxCell id="1" parent="0"/>{cells}</root></mxGraphModel>'
     commits = [{"subject": f"fix the loader, part {n}", "authored_at": f"2026-02-{n + 1:02}"} for n in range(10)]
     entry = "2026-02-03 10:00:{0:02},000|SIMPLICITE|INFO||web|/ui|LOGIN|user{0}|Auth|check|{0}|signed in\n"

@@ -1,6 +1,7 @@
 """A running `wasm-skill mcp`, used as an agent uses it."""
 
 import json
+import re
 import subprocess
 
 
@@ -30,9 +31,9 @@ class Server:
         return result["content"][0]["text"]
 
     def bash(self, command, skill):
-        """What the command prints, without the notes on changed files that follow it."""
-        text = self.tool("bash", command=command, skill=skill)
-        return text.removeprefix("[no output]").partition("\n[created ")[0].partition("\n[modified ")[0]
+        """The command's stdout, without its stderr and the notes on changed files that follow it."""
+        text = self.tool("bash", command=command, skill=skill).removeprefix("[no output]")
+        return re.split(r"\n\[(?:stderr\]|created |modified )", text)[0]
 
     def close(self):
         self.process.communicate()

@@ -100,6 +100,11 @@ class Bench:
     def server(self):
         return Server(self.binary, self.skill.parent, self.work)
 
+    def stop_server(self):
+        """The next part gets its own, so that a row is the same whichever parts ran before it."""
+        if server := vars(self).pop("server", None):
+            server.close()
+
     def bash(self, command, skill="bench"):
         """The work of running `command` through the server's tool."""
         self.server.tool("activate_skill", name=skill)

@@ -184,7 +184,6 @@ with tempfile.TemporaryDirectory() as scratch:
             print(row, flush=True)
             if part in CHARTED and isinstance(row.result, Pair):
                 bars.append(row)
-    if "server" in vars(world):
-        world.server.close()
+        world.stop_server()
 if options.chart:
     options.chart.write_text(chart.svg(bars))

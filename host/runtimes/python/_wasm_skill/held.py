@@ -40,7 +40,7 @@ def find_spec(name: str, found: ModuleSpec | None) -> ModuleSpec | None:
     """The held module `name`, if it can stand for what was `found` on `sys.path`."""
     if name not in Held.modules or (found and found.loader and not _is_installed(found)):
         return None
-    if not Held.is_for_good and (_changed_variables() or _displaced() or installs.may_have_run_pip()):
+    if not Held.is_for_good and (_changed_variables() or _displaced(name) or installs.may_have_run_pip()):
         Held.modules = {}
         installs.held_folders.clear()
         return None
@@ -63,10 +63,10 @@ def _changed_variables() -> list[str]:
     return [name for name, value in Held.read.items() if os.environ.get(name) != value]
 
 
-def _displaced() -> set[str]:
-    """The names under which the script has modules of its own."""
+def _displaced(wanted: str) -> set[str]:
+    """The other names under which the script has modules of its own."""
     folders = [folder for folder in sys.path if not str(folder).startswith(installs.ROOT)]
-    names = [name for name in Held.modules if "." not in name]
+    names = [name for name in Held.modules if "." not in name and name != wanted]
     specs = {name: PathFinder.find_spec(name, folders) for name in names}
     return {name for name, it in specs.items() if name in sys.modules or (it and it.loader and not _is_installed(it))}
 
@@ -75,7 +75,7 @@ def _reveal(wanted: str) -> None:
     if changed := _changed_variables():
         advice = "set it before Python starts"
         print(f"wasm-skill: {wanted} was loaded before {', '.join(changed)} was set; {advice}", file=sys.stderr)
-    displaced = _displaced() - {wanted} if Held.is_for_good else set()
+    displaced = _displaced(wanted) if Held.is_for_good else set()
     if installs.may_have_run_pip():
         installs.add_pip_installed()
     sys.path.extend([folder for folder in installs.held_folders if folder not in sys.path])

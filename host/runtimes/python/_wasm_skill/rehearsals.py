@@ -61,7 +61,9 @@ def _docx() -> None:
 
 def _yaml() -> None:
     yaml = import_module("yaml")
-    yaml.safe_dump(yaml.safe_load("a: [1, b]\nc: {d: 1.5}\n"))
+    # Often enough for the interpreter to specialise its bytecode.
+    for _ in range(20):
+        yaml.safe_load(yaml.safe_dump(yaml.safe_load('a: [1, b]\n"c": {d: 1.5}\n')))
 
 
 # Each also does a little of the usual work, for what the package imports or builds on first use.

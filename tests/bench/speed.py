@@ -162,7 +162,8 @@ def catalog(bench):
 
 BY_AN_AGENT = [agent_work.public, agent_work.packages, agent_work.native_packages, agent_work.heavy]
 BY_AN_AGENT += [agent_work.line_tools, agent_work.shell, agent_work.javascript]
-PEERS = [peers.pyeryx, peers.bubblewrap, peers.sandlock, peers.agentos]
+# sandlock forks this process, which is slower once it holds the memory of pyeryx.
+PEERS = [peers.bubblewrap, peers.sandlock, peers.pyeryx, peers.agentos]
 PARTS = [first_use, *BY_AN_AGENT, *PEERS, typed, python, process, listing, catalog, confined, hook, bindings]
 CHARTED = [*BY_AN_AGENT, *PEERS, typed]
 

@@ -87,6 +87,10 @@ impl Files {
             self.ledger.read(&entry)?;
         }
         let file = OpenFile::new(file, &entry, how.read || !writes, how.write || how.truncate, &self.ledger, slot);
+        // A dry run, like a file with several names, writes to a copy.
+        if writes && found.is_some_and(|stat| self.ledger.is_mode_chosen(stat.id)) {
+            self.ledger.mode_chosen(file.stat()?.id)?;
+        }
         if how.truncate && file.stat()?.size > 0 {
             file.set_len(0)?;
         }

@@ -178,6 +178,21 @@ fn each_file_that_others_move_to_one_path_is_set_aside() {
 }
 
 #[test]
+fn a_chosen_mode_outlasts_a_write_and_a_rename() {
+    for steps in ["chmod 640 a; append a more; mv a b", "link a twin; chmod 640 a; append a more; mv a b"] {
+        let (real, dry) = (Bench::new(), Bench::new());
+        real.run(steps);
+        assert_eq!(real.snapshot()[Path::new("b")].0, 0o100640, "{steps}");
+        let files = dry.dry_call(&DryRun::default());
+        must(&files, steps);
+        files.ledger.close(Closing::Succeeded);
+        drop(files);
+        assert!(dry.apply().unwrap());
+        dry.assert_is(&real.snapshot(), steps);
+    }
+}
+
+#[test]
 fn a_dry_run_is_not_applied_over_a_later_change_or_against_the_rules() {
     let rehearse = |bench: &Bench, steps| {
         let files = bench.dry_call(&DryRun::default());

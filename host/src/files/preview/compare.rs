@@ -30,6 +30,9 @@ pub(super) fn differences<'a>(
         for (side, found) in [(before, &old), (after, &new)] {
             if found.state.is_folder() && old_source != new_source {
                 ahead.extend(side.list(&path)?.into_keys().map(|name| path.join(name)));
+            } else if found.state.is_folder() {
+                // It may have been moved away, changed there and moved back.
+                ahead.extend(side.below(&path).filter(|inner| !kinds.contains_key(*inner)).cloned());
             }
         }
         let is_same = match (old_source, new_source) {

@@ -119,7 +119,8 @@ impl Overlay {
         Ok(names)
     }
 
-    fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+    /// The paths in `folder`, at any depth, that a step has touched.
+    pub fn below<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
         let later = self.entries.range(folder.to_owned()..).map(|(path, _)| path);
         later.take_while(move |path| path.starts_with(folder)).filter(move |path| *path != folder)
     }

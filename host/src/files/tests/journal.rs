@@ -193,6 +193,15 @@ fn a_chosen_mode_outlasts_a_write_and_a_rename() {
 }
 
 #[test]
+fn a_dry_run_lists_what_changed_in_a_folder_that_was_moved_away_and_back() {
+    let bench = Bench::new();
+    let files = bench.dry_call(&DryRun::default());
+    must(&files, "mv d away; write away/new x; append away/e/b more; rm away/a; mv away d");
+    let changed = Vec::from_iter(files.ledger.close(Closing::Succeeded).changes.into_iter().map(|it| it.path));
+    assert_eq!(changed, ["d/a", "d/e/b", "d/new"].map(|path| bench.work.join(path)));
+}
+
+#[test]
 fn a_dry_run_is_not_applied_over_a_later_change_or_against_the_rules() {
     let rehearse = |bench: &Bench, steps| {
         let files = bench.dry_call(&DryRun::default());

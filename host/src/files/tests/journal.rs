@@ -183,10 +183,7 @@ fn a_chosen_mode_outlasts_a_write_and_a_rename() {
         let (real, dry) = (Bench::new(), Bench::new());
         real.run(steps);
         assert_eq!(real.snapshot()[Path::new("b")].0, 0o100640, "{steps}");
-        let files = dry.dry_call(&DryRun::default());
-        must(&files, steps);
-        files.ledger.close(Closing::Succeeded);
-        drop(files);
+        dry.rehearse(steps);
         assert!(dry.apply().unwrap());
         dry.assert_is(&real.snapshot(), steps);
     }
@@ -195,28 +192,22 @@ fn a_chosen_mode_outlasts_a_write_and_a_rename() {
 #[test]
 fn a_dry_run_lists_what_changed_in_a_folder_that_was_moved_away_and_back() {
     let bench = Bench::new();
-    let files = bench.dry_call(&DryRun::default());
-    must(&files, "mv d away; write away/new x; append away/e/b more; rm away/a; mv away d");
-    let changed = Vec::from_iter(files.ledger.close(Closing::Succeeded).changes.into_iter().map(|it| it.path));
+    let effects = bench.rehearse("mv d away; write away/new x; append away/e/b more; rm away/a; mv away d");
+    let changed = Vec::from_iter(effects.changes.into_iter().map(|it| it.path));
     assert_eq!(changed, ["d/a", "d/e/b", "d/new"].map(|path| bench.work.join(path)));
 }
 
 #[test]
 fn a_dry_run_is_not_applied_over_a_later_change_or_against_the_rules() {
-    let rehearse = |bench: &Bench, steps| {
-        let files = bench.dry_call(&DryRun::default());
-        must(&files, steps);
-        files.ledger.close(Closing::Succeeded);
-    };
     for path in ["a", "new", "d/a"] {
         let bench = Bench::new();
-        rehearse(&bench, "write first x; write a changed; write new x; rm d/a");
+        bench.rehearse("write first x; write a changed; write new x; rm d/a");
         let edited = bench.write(path, "the user's").snapshot();
         assert!(!bench.apply().unwrap());
         bench.assert_is(&edited, path);
     }
     let bench = Bench::new();
-    rehearse(&bench, "write a changed; write e/HEAD ref");
+    bench.rehearse("write a changed; write e/HEAD ref");
     bench.run("mkdir e/objects; mkdir e/refs");
     let before = bench.snapshot();
     assert!(matches!(bench.apply(), Err(Error::Refused(_))));

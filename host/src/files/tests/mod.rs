@@ -110,6 +110,14 @@ impl Bench {
         files.ledger.close(Closing::Succeeded)
     }
 
+    /// Like [`Bench::run`], in a new dry run.
+    #[track_caller]
+    fn rehearse(&self, steps: &str) -> Effects {
+        let files = self.dry_call(&DryRun::default());
+        script::must(&files, steps);
+        files.ledger.close(Closing::Succeeded)
+    }
+
     /// Whether the last dry run was applied.
     fn apply(&self) -> Result<bool, Error> {
         let mut stored = Previews::new(&self.state).find(&self.work, None).next().unwrap()?;
